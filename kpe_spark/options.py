@@ -1,0 +1,59 @@
+"""The options that decide a document's phrases, the same in every interface."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from kpe_spark.errors import KpeError
+
+
+def _split_commas(names: object) -> object:
+    return [name.strip() for name in names.split(",")] if isinstance(names, str) else names
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_split_commas), Field(min_length=1)]
+Location = Annotated[str, BeforeValidator(lambda it: str(it) if isinstance(it, Path) else it)]
+
+
+class Settings(BaseModel):
+    """Checked, unchangeable settings."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        """Check `values`, and report every wrong one in plain words."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise KpeError("\n".join(map(cls._describe, error.errors()))) from None
+
+    @classmethod
+    def _describe(cls, fault: Any) -> str:
+        name = ".".join(map(str, fault["loc"]))
+        if fault["type"] == "extra_forbidden":
+            return f"there is no setting {name!r}. The settings are: {', '.join(cls.model_fields)}."
+        if fault["type"] == "missing":
+            return f"the setting {name!r} is needed."
+        return f"{name} cannot be {fault['input']!r}. {fault['msg']}."
+
+
+class Options(Settings):
+    """What `load`, the UDFs and a settings file take beside the method and `top`."""
+
+    fields: Names | None = None
+    idf: Location | None = None
+
+    # Candidates
+    sub_spans: int = Field(0, ge=0, le=6)
+    phrase_fields: Names | None = None
+
+    # The word graph
+    window: int | None = Field(None, ge=2, le=50)
+    link_verbs: bool = False
+
+    # Ranking
+    phrase_score: Literal["whole", "mean"] = "whole"
+    near_duplicates: bool = False
