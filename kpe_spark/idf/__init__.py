@@ -1,0 +1,1 @@
+"""Document frequencies: counting them, and looking them up."""

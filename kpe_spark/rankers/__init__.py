@@ -1,0 +1,1 @@
+"""Methods that score candidate phrases, one to a module."""

@@ -1,0 +1,1 @@
+"""From strings to tokens, words, parts of speech and candidate phrases."""

@@ -1,0 +1,1 @@
+"""Flat-array building blocks, which know nothing of language."""

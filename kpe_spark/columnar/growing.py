@@ -1,0 +1,77 @@
+"""Tables that grow batch by batch."""
+
+import numpy as np
+
+from kpe_spark.columnar.hashing import find_slot
+from kpe_spark.columnar.jit import kernel
+from kpe_spark.columnar.strings import Strings
+
+
+class GrowingArray:
+    """An array that is appended to in amortised constant time."""
+
+    def __init__(self, first: np.ndarray) -> None:
+        self._buffer = self.values = first
+
+    def append(self, rows: np.ndarray) -> None:
+        used, needed = len(self.values), len(self.values) + len(rows)
+        if needed > len(self._buffer):
+            self._buffer = np.empty((2 * needed, *rows.shape[1:]), self.values.dtype)
+            self._buffer[:used] = self.values
+        self._buffer[used:needed] = rows
+        self.values = self._buffer[:needed]
+
+
+class GrowingStrings:
+    def __init__(self) -> None:
+        self._data = GrowingArray(np.empty(0, np.uint8))
+        self._offsets = GrowingArray(np.zeros(1, np.int32))
+
+    def append(self, strings: Strings) -> None:
+        self._offsets.append(strings.offsets[1:] + len(self._data.values))
+        self._data.append(strings.data[: strings.offsets[-1]])
+
+    @property
+    def values(self) -> Strings:
+        return Strings(self._data.values, self._offsets.values)
+
+
+class Numbering:
+    """Numbers distinct hashes from 0, in the order in which they arrive."""
+
+    def __init__(self) -> None:
+        self._hashes = GrowingArray(np.empty(0, np.uint64))
+        self._slots = np.zeros(0, np.uint64)
+        self._numbers = np.empty(0, np.int32)
+
+    def __len__(self) -> int:
+        return len(self._hashes.values)
+
+    def add(self, hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each hash's number, and the positions at which new hashes first stand."""
+        most = len(self) + len(hashes)
+        if 3 * most > 2 * len(self._slots):
+            self._slots = np.zeros(1 << (2 * most).bit_length(), np.uint64)
+            self._numbers = np.empty(len(self._slots), np.int32)
+            _number(self._slots, self._numbers, 0, self._hashes.values)
+        numbers, new = _number(self._slots, self._numbers, len(self), hashes)
+        self._hashes.append(hashes[new])
+        return numbers, new
+
+
+@kernel
+def _number(
+    slots: np.ndarray, slot_numbers: np.ndarray, known: int, hashes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    numbers = np.empty(len(hashes), np.int32)
+    new = np.empty(len(hashes), np.int32)
+    added = 0
+    for i in range(len(hashes)):
+        slot = find_slot(slots, len(slots), hashes[i])
+        if slots[slot] != hashes[i]:
+            slots[slot] = hashes[i]
+            slot_numbers[slot] = known + added
+            new[added] = i
+            added += 1
+        numbers[i] = slot_numbers[slot]
+    return numbers, new[:added]

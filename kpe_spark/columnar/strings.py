@@ -1,0 +1,48 @@
+"""Arrow strings as the two arrays that kernels read and write."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from kpe_spark.columnar.jit import step
+
+
+class Strings(NamedTuple):
+    """String `i` is the UTF-8 bytes `data[offsets[i]:offsets[i + 1]]`."""
+
+    data: np.ndarray
+    offsets: np.ndarray
+
+
+def from_arrow(strings: pa.StringArray) -> Strings:
+    """Copy the buffers out: Arrow's are read-only, which would compile every kernel twice."""
+    if len(strings) == 0:
+        return Strings(np.empty(0, np.uint8), np.zeros(1, np.int32))
+    _, offset_buffer, data = strings.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int32, len(strings) + 1, 4 * strings.offset)
+    used = np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
+    return Strings(used.copy(), offsets - offsets[0])
+
+
+def from_list(strings: list[str]) -> Strings:
+    return from_arrow(pa.array(strings, pa.string()))
+
+
+def to_arrow(strings: Strings) -> pa.StringArray:
+    return pa.StringArray.from_buffers(
+        len(strings.offsets) - 1, pa.py_buffer(strings.offsets), pa.py_buffer(strings.data)
+    )
+
+
+def to_list(strings: pa.Array) -> list[str]:
+    return strings.to_numpy(zero_copy_only=False).tolist()
+
+
+@step
+def copy_bytes(source: np.ndarray, start: int, end: int, target: np.ndarray, at: int) -> int:
+    """Write `source[start:end]` at `target[at]`, and give the position after it."""
+    for i in range(start, end):
+        target[at] = source[i]
+        at += 1
+    return at

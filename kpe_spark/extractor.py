@@ -1,0 +1,78 @@
+"""The batch runner behind every interface."""
+
+import operator
+import threading
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from kpe_spark.documents import Documents, to_batches
+from kpe_spark.errors import KpeError
+from kpe_spark.fields import columns_read, field_names, sources, to_passages
+from kpe_spark.idf.table import IdfTable, bundled_table
+from kpe_spark.methods import METHODS, check_name
+from kpe_spark.options import Options
+from kpe_spark.rankers.selection import select
+from kpe_spark.record import KEYPHRASES_TYPE, Keyphrase
+from kpe_spark.results import to_column, to_objects
+from kpe_spark.text.analysis import Analyser
+
+
+class Extractor:
+    """Finds keyphrases. A document's result depends on nothing but it and the model."""
+
+    def __init__(self, method: str, options: Options, idf: IdfTable | None = None) -> None:
+        self.method, self.options, self.idf = method, options, idf
+        self._fields = field_names(options.fields)
+        self._columns = [column for field in self._fields for column in sources(field)]
+        self._ranker = METHODS[method](options, idf or bundled_table())
+        self._analyser = Analyser()
+        self._lock = threading.Lock()
+
+    def extract(self, documents: Documents, top: int = 10) -> list[list[Keyphrase]]:
+        """The best `top` phrases of each document, best first.
+
+        A document is a string, a record (a dict of fields) or None. They come in any iterable, a
+        pandas Series or DataFrame, or an Arrow array, batch or table.
+        """
+        return [found for column in self._run(documents, top) for found in to_objects(column)]
+
+    def extract_arrow(self, documents: Documents, top: int = 10) -> pa.ListArray:
+        """The same as `extract`, as an Arrow array."""
+        return pa.concat_arrays([pa.array([], KEYPHRASES_TYPE), *self._run(documents, top)])
+
+    def columns(self, available: Iterable[str]) -> list[str]:
+        """Which of a table's columns are read. It is an error if there is nothing to read."""
+        return columns_read(available, self.options.fields)
+
+    def _run(self, documents: Documents, top: int) -> Iterator[pa.ListArray]:
+        top = check_top(top)
+        for records in to_batches(documents, self._fields, self._columns):
+            for passages in to_passages(records, self._fields):
+                with self._lock:
+                    batch = self._analyser.analyse(passages)
+                    ranking = self._ranker.rank(batch)
+                    spans, scores = select(batch, ranking, top, self.options.near_duplicates)
+                yield to_column(batch, spans, scores)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # For multiprocessing. The word table is only a cache, and stays behind.
+        return Extractor, (self.method, self.options, self.idf)
+
+
+def check_top(top: Any) -> int:
+    if not hasattr(top, "__index__") or top < 1:
+        raise KpeError(f"top cannot be {top!r}. It must be a whole number, 1 or more.")
+    return operator.index(top)
+
+
+def load(method: str = "auto", **options: Any) -> Extractor:
+    """An extractor for a method. See `Options` for the options."""
+    check_name(method)
+    checked = Options.parse(options)
+    if checked.idf == "input":
+        raise KpeError(
+            'idf="input" is for kpe extract. Make a table with kpe idf, and give its path.'
+        )
+    return Extractor(method, checked, IdfTable.read(checked.idf) if checked.idf else None)

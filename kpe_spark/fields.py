@@ -1,0 +1,177 @@
+"""Which of a record's columns are read, and how they become passages."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kpe_spark.columnar import strings
+from kpe_spark.errors import KpeError
+from kpe_spark.record import DEFAULT_FIELDS, MAX_CHARACTERS
+from kpe_spark.sections import BODY_FIELDS
+from kpe_spark.text.passages import Passages
+
+_LETTERS = {
+    "T": "title",
+    "A": "abstract",
+    "I": "introduction",
+    "C": "conclusion",
+    "Fp": "first_sentences",
+    "Lp": "last_sentences",
+    "F": "full_text",
+    "R": "references",
+}
+# The ten corpora of the references paper.
+CORPORA = {
+    name: tuple(_LETTERS[letter] for letter in re.findall("[A-Z]p?", name))
+    for name in ["TA", "TAI", "TAC", "TAFp", "TALp", "TAR", "TAF", "TAFR", "TAICFpLp", "TAICFpLpR"]
+}
+
+# Small enough for a batch's arrays to stay in the processor's cache.
+_BATCH_BYTES = 200_000
+_BLOCK_ROWS = 10_000
+
+
+class _Column(NamedTuple):
+    """One field's texts, and where each is from."""
+
+    texts: pa.LargeStringArray
+    rows: np.ndarray
+    items: np.ndarray
+    bases: np.ndarray
+
+
+def field_names(fields: Sequence[str] | None) -> tuple[str, ...]:
+    """The fields to read, with each corpus's name spelt out."""
+    names = [name for field in fields or DEFAULT_FIELDS for name in CORPORA.get(field, [field])]
+    if "keywords" in names:
+        raise KpeError("keywords holds the right answers, so it cannot be among the fields.")
+    return tuple(dict.fromkeys(names))
+
+
+def sources(field: str) -> tuple[str, ...]:
+    """The columns that a field can come from."""
+    return (field, "sections") if field in BODY_FIELDS else (field,)
+
+
+def columns_read(available: Iterable[str], fields: Sequence[str] | None) -> list[str]:
+    """The columns that hold `fields`. Each named field, or one of the defaults, must be there."""
+    available = list(available)
+    found = {
+        field: [column for column in sources(field) if column in available]
+        for field in field_names(fields)
+    }
+    missing = [field for field, columns in found.items() if not columns]
+    has = f"It has: {', '.join(available) or 'no columns'}."
+    if fields and missing:
+        raise KpeError(f"the input has no {' or '.join(missing)} column. {has}")
+    if len(missing) == len(found):
+        raise KpeError(
+            f"the input has no {', '.join(missing[:-1])} or {missing[-1]} column. {has}\n"
+            "Name the ones to read with --fields, or fields= in Python."
+        )
+    return list(dict.fromkeys(column for columns in found.values() for column in columns))
+
+
+def too_long(batch: pa.RecordBatch, fields: Sequence[str] | None) -> pa.BooleanArray:
+    return pa.array(_lengths(_columns(batch, field_names(fields)), len(batch)) > MAX_CHARACTERS)
+
+
+def to_passages(batch: pa.RecordBatch, fields: tuple[str, ...]) -> Iterator[Passages]:
+    """The batch's documents in order, a few hundred kilobytes at a time."""
+    for start in range(0, len(batch), _BLOCK_ROWS):
+        yield from _block_passages(batch.slice(start, _BLOCK_ROWS), fields)
+
+
+def _block_passages(batch: pa.RecordBatch, fields: tuple[str, ...]) -> Iterator[Passages]:
+    columns = _columns(batch, fields)
+    texts = pa.concat_arrays([column.texts for column in columns])
+    rows, items, bases = map(np.concatenate, list(zip(*columns, strict=True))[1:])
+    field_of = np.repeat(np.arange(len(fields)), [len(column.rows) for column in columns])
+    sizes = np.bincount(rows, pc.binary_length(texts).to_numpy(), len(batch))
+    if sizes.max() > MAX_CHARACTERS and (longest := _lengths(columns, 0).max()) > MAX_CHARACTERS:
+        raise KpeError(
+            f"a document has {longest:,.0f} characters, and the limit is {MAX_CHARACTERS:,}. "
+            "Split it, or read fewer fields."
+        )
+    order = np.argsort(rows, kind="stable")
+    offsets = np.searchsorted(rows[order], np.arange(len(batch) + 1)).astype(np.int32)
+    cuts = [0, *np.flatnonzero(np.diff(np.cumsum(sizes) // _BATCH_BYTES)) + 1, len(batch)]
+    for first, end in zip(cuts, cuts[1:], strict=False):
+        chosen = order[offsets[first] : offsets[end]]
+        yield Passages(
+            strings.from_arrow(texts.take(chosen).cast(pa.string())),
+            offsets[first : end + 1] - offsets[first],
+            field_of[chosen],
+            items[chosen],
+            bases[chosen],
+            fields,
+        )
+
+
+def _lengths(columns: list[_Column], rows: int) -> np.ndarray:
+    every_row = np.concatenate([column.rows for column in columns])
+    lengths = np.concatenate([pc.utf8_length(column.texts).to_numpy() for column in columns])
+    return np.bincount(every_row, lengths, rows)
+
+
+def _column_of(texts: list[str], rows: list[int], items: list[int], bases: list[int]) -> _Column:
+    numbers = (np.array(values, np.int32) for values in (rows, items, bases))
+    return _Column(pa.array(texts, pa.large_string()), *numbers)
+
+
+_NOTHING = _column_of([], [], [], [])
+
+
+def _columns(batch: pa.RecordBatch, fields: tuple[str, ...]) -> list[_Column]:
+    names = batch.schema.names
+    columns = [_flatten(name, batch[name]) if name in names else _NOTHING for name in fields]
+    if "sections" in names:
+        for i, name in enumerate(fields):
+            if name in BODY_FIELDS:
+                columns[i] = _with_excerpts(columns[i], name, batch["sections"])
+    return columns
+
+
+def _flatten(name: str, values: pa.Array) -> _Column:
+    if values.null_count == len(values):
+        return _NOTHING
+    rows, items = np.arange(len(values), dtype=np.int32), np.full(len(values), -1, np.int32)
+    if pa.types.is_list(values.type) or pa.types.is_large_list(values.type):
+        lengths = pc.list_value_length(values).fill_null(0).to_numpy()
+        rows = np.repeat(rows, lengths)
+        items = (np.arange(len(rows)) - (np.cumsum(lengths) - lengths)[rows]).astype(np.int32)
+        values = values.flatten()
+        if pa.types.is_struct(values.type) and values.type.get_field_index("text") >= 0:
+            values = pc.struct_field(values, "text")
+    if pa.types.is_dictionary(values.type):
+        values = values.dictionary_decode()
+    if values.type not in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
+        raise KpeError(
+            f"{name} holds {values.type}, but a field must hold text or a list of texts."
+        )
+    values = values.cast(pa.large_string())
+    if values.null_count:
+        present = values.is_valid().to_numpy(zero_copy_only=False)
+        values, rows, items = values.drop_null(), rows[present], items[present]
+    return _Column(values, rows, items, np.zeros(len(rows), np.int32))
+
+
+def _with_excerpts(own: _Column, field: str, sections: pa.Array) -> _Column:
+    """Cut the field from `sections` for the records that lack it. Only those have an item."""
+    if len(own.items) and own.items.max() >= 0:
+        raise KpeError(f"{field} holds lists, but beside sections it must hold one text a record.")
+    lacking = np.setdiff1d(np.arange(len(sections)), own.rows).tolist()
+    excerpts = [
+        (excerpt.text, row, excerpt.section, excerpt.start)
+        for row in lacking
+        for excerpt in BODY_FIELDS[field](sections[row].as_py() or [])
+    ]
+    if not excerpts:
+        return own
+    cut = _column_of(*map(list, zip(*excerpts, strict=True)))
+    numbers = map(np.concatenate, zip(own[1:], cut[1:], strict=True))
+    return _Column(pa.concat_arrays([own.texts, cut.texts]), *numbers)

@@ -1,0 +1,110 @@
+"""Each document's best phrases, in order, with no near-duplicates."""
+
+import numpy as np
+
+from kpe_spark.columnar.groups import longest_run
+from kpe_spark.columnar.hashing import NO_HASH, SEED, add_byte, find_slot, finish, table_size
+from kpe_spark.columnar.jit import kernel, step
+from kpe_spark.rankers.ranking import Ranking
+from kpe_spark.text.analysis import Analysis
+from kpe_spark.text.spans import Phrases, Spans, Spelling, key_range, spelling_of
+
+# Rounding makes ties of scores that differ only by the order in which they were added up.
+DECIMALS = 6
+_LONGEST_PART = 5
+_IGNORED = np.isin(np.arange(256), list(b" -_.'"))
+
+
+def select(
+    batch: Analysis, ranking: Ranking, top: int, near_duplicates: bool
+) -> tuple[Spans, np.ndarray]:
+    scores = ranking.scores.round(DECIMALS)
+    limit = min(top, len(scores))
+    chosen, offsets = _select(spelling_of(batch), ranking.phrases, scores, limit, near_duplicates)
+    starts, ends, _ = ranking.phrases.spans
+    return Spans(starts.take(chosen), ends.take(chosen), offsets), scores.take(chosen)
+
+
+@step
+def _better(scores: np.ndarray, one: int, other: int) -> bool:
+    return (scores[one] > scores[other]) | ((scores[one] == scores[other]) & (one < other))
+
+
+@step
+def _sink(heap: np.ndarray, size: int, at: int, scores: np.ndarray) -> None:
+    sinking = heap[at]
+    while 2 * at + 1 < size:
+        child = 2 * at + 1
+        child += child + 1 < size and _better(scores, heap[child + 1], heap[child])
+        if not _better(scores, heap[child], sinking):
+            break
+        heap[at], at = heap[child], child
+    heap[at] = sinking
+
+
+@step
+def _add_letters(state: np.uint64, spelling: Spelling, token: int) -> np.uint64:
+    """Hash a key less its spaces and signs, so that COVID-19 and Covid19 come out alike."""
+    start, end = key_range(spelling, token)
+    for at in range(np.uint32(start), np.uint32(end)):
+        if not _IGNORED[spelling.keys.data[at]]:
+            state = add_byte(state, spelling.keys.data[at])
+    return state
+
+
+@step
+def _admit(spelling: Spelling, phrases: Phrases, phrase: int, seen: np.ndarray, size: int) -> bool:
+    """Note a phrase and its parts in `seen`, unless it repeats what is there.
+
+    A part of a better phrase is a repeat, unless it stands on its own more than once.
+    """
+    start, end = phrases.spans.starts[phrase], phrases.spans.ends[phrase]
+    state = SEED
+    for token in range(start, end):
+        state = _add_letters(state, spelling, token)
+    as_part, as_whole = finish(state), finish(add_byte(state, 0))
+    if seen[find_slot(seen, size, as_whole)] != NO_HASH:
+        return False
+    if phrases.counts[phrase] < 2 and seen[find_slot(seen, size, as_part)] != NO_HASH:
+        return False
+    seen[find_slot(seen, size, as_whole)] = as_whole
+    for first in range(start, end if end - start > 1 else start):
+        state = SEED
+        for token in range(first, min(end, first + _LONGEST_PART)):
+            state = _add_letters(state, spelling, token)
+            seen[find_slot(seen, size, finish(state))] = finish(state)
+    return True
+
+
+@kernel
+def _select(
+    spelling: Spelling, phrases: Phrases, scores: np.ndarray, top: int, near_duplicates: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    starts, ends, documents = phrases.spans
+    chosen = np.empty(len(scores), np.int32)
+    offsets = np.zeros(len(documents), np.int32)
+    heap = np.empty(longest_run(documents), np.uint32)
+    seen = np.empty(0, np.uint64)
+    count = 0
+    for document in range(len(documents) - 1):
+        waiting, longest = 0, 1
+        for phrase in range(documents[document], documents[document + 1]):
+            heap[waiting] = phrase
+            waiting += scores[phrase] > -np.inf
+            longest = max(longest, ends[phrase] - starts[phrase])
+        for at in range(waiting // 2 - 1, -1, -1):
+            _sink(heap, waiting, at, scores)
+        size = table_size(min(top, waiting) * (1 + longest * min(longest, _LONGEST_PART)))
+        if size > len(seen):
+            seen = np.empty(size, np.uint64)
+        for slot in range(size):
+            seen[slot] = NO_HASH
+        while waiting and count - offsets[document] < top:
+            best, waiting = heap[0], waiting - 1
+            heap[0] = heap[waiting]
+            _sink(heap, waiting, 0, scores)
+            if near_duplicates or _admit(spelling, phrases, best, seen, size):
+                chosen[count] = best
+                count += 1
+        offsets[document + 1] = count
+    return chosen[:count], offsets

@@ -1,0 +1,61 @@
+"""Gets an extractor to the workers, which may share no disk with the driver.
+
+Tables travel as artifacts, which Spark Connect has too. A file is named by the hash of its
+content, since a changed file under a used name would break the session.
+"""
+
+import functools
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from pyspark import SparkFiles
+from pyspark.sql import SparkSession
+
+from kpe_spark.errors import KpeError
+from kpe_spark.extractor import Extractor
+from kpe_spark.idf.table import IdfTable
+from kpe_spark.options import Options
+
+
+class Shipment(NamedTuple):
+    """All that a task needs to find its extractor."""
+
+    method: str
+    options: Options
+    idf_file: str | None
+
+    @functools.lru_cache(maxsize=2)  # noqa: B019 (a worker keeps its word table between tasks)
+    def open(self) -> Extractor:
+        idf = IdfTable.open(Path(SparkFiles.get(self.idf_file))) if self.idf_file else None
+        return Extractor(self.method, self.options, idf)
+
+
+def ship(spark: SparkSession | None, extractor: Extractor) -> Shipment:
+    """`spark` may be None for an extractor with no table of its own."""
+    idf_file = _send(spark, extractor.idf.save) if extractor.idf else None
+    return Shipment(extractor.method, extractor.options, idf_file)
+
+
+@functools.cache
+def _outbox(process: int) -> "tempfile.TemporaryDirectory[str]":
+    """Lasts as long as the process: executors that join later fetch their files from it."""
+    return tempfile.TemporaryDirectory(prefix=f"kpe-{process}-")
+
+
+def _send(spark: SparkSession | None, save: Callable[[Path], None]) -> str:
+    if spark is None:
+        raise KpeError("start the Spark session before making a UDF with its own table or model.")
+    outbox = Path(_outbox(os.getpid()).name)
+    with tempfile.TemporaryDirectory(dir=outbox) as drafts:
+        draft = Path(drafts, "draft")
+        save(draft)
+        with draft.open("rb") as content:
+            path = outbox / f"kpe-{hashlib.file_digest(content, 'sha256').hexdigest()[:32]}"
+        if not path.exists():
+            draft.rename(path)
+    spark.addArtifacts(str(path), file=True)
+    return path.name
