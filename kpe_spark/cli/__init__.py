@@ -1,0 +1,40 @@
+"""The `kpe` command. A subcommand is one module, and one line in `COMMANDS`.
+
+These modules import the pipelines only once a command runs, so that `--help` is quick.
+"""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+
+import typer
+
+from kpe_spark.cli.extract import extract
+from kpe_spark.cli.idf import idf
+from kpe_spark.errors import KpeError
+
+COMMANDS: list[Callable[..., None]] = [
+    extract,
+    idf,
+]
+
+app = typer.Typer(
+    help="Keyphrases for millions of posts or papers, on Apache Spark.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in COMMANDS:
+    app.command(no_args_is_help=True)(command)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command and exit: 0 if it succeeded, 1 if it failed, 2 if it was misspelt."""
+    try:
+        app(arguments, prog_name="kpe")
+    except (KpeError, OSError) as error:
+        if os.environ.get("KPE_DEBUG"):
+            raise
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""Files to Arrow batches and back, with no Spark. `reading.FORMATS` is the table of formats."""

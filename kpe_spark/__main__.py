@@ -1,0 +1,5 @@
+"""`python -m kpe_spark` is `kpe`."""
+
+from kpe_spark.cli import main
+
+main()

@@ -1,0 +1,63 @@
+"""`kpe extract`."""
+
+from typing import Annotated
+
+from typer import Context, Option
+
+from kpe_spark.cli import arguments
+from kpe_spark.errors import KpeError
+
+
+def extract(
+    context: Context,
+    inputs: arguments.Inputs = None,
+    text: Annotated[
+        str | None, Option(metavar="DOCUMENT", help="One document, in place of INPUT.")
+    ] = None,
+    output: Annotated[
+        str | None,
+        Option(
+            metavar="PATH",
+            help="A .jsonl or .csv file, or else a Parquet folder. Default: JSON lines on stdout.",
+        ),
+    ] = None,
+    method: Annotated[
+        str | None,
+        Option(metavar="NAME", help="A method, such as textrank, or a model. Default: auto."),
+    ] = None,
+    top: Annotated[
+        int | None, Option(metavar="N", help="The most keyphrases a document. Default: 10.")
+    ] = None,
+    idf: Annotated[
+        str | None,
+        Option(metavar="PATH|input", help="A table from kpe idf, or count the input first."),
+    ] = None,
+    keep: Annotated[
+        str | None,
+        Option(metavar="A,B", help="The columns to keep beside the record's own. Default: all."),
+    ] = None,
+    udf: Annotated[
+        str | None,
+        Option(metavar="arrow|pandas", help="Use Spark, with this kind of batch. Default: arrow."),
+    ] = None,
+    config: arguments.Config = None,
+    overwrite: arguments.Overwrite = None,
+    master: arguments.Master = None,
+    fields: arguments.Fields = None,
+    format: arguments.Format = None,
+    column: arguments.Column = None,
+    encoding: arguments.Encoding = None,
+    dates: arguments.Dates = None,
+) -> None:
+    """Add keyphrases to every document."""
+    from kpe_spark.cli.display import run_and_report
+    from kpe_spark.pipelines import extract as pipeline
+    from kpe_spark.pipelines.settings import ExtractSettings
+
+    settings = ExtractSettings.load(config, arguments.given(context, but="text"))
+    if text is None:
+        run_and_report(pipeline.run, settings)
+    elif inputs:
+        raise KpeError("give either --text or input files, not both.")
+    else:
+        pipeline.run_on_text(text, settings)

@@ -1,0 +1,193 @@
+"""CSV and TSV, as people and spreadsheets save them."""
+
+import csv
+import io
+import re
+from collections import deque
+from collections.abc import Collection, Iterator
+from itertools import islice
+from typing import NamedTuple, NoReturn
+
+from kpe_spark.errors import KpeError
+from kpe_spark.formats.batch import (
+    BATCH_BYTES,
+    BATCH_ROWS,
+    MAX_COLUMNS,
+    MAX_RECORD_BYTES,
+    Batch,
+    Place,
+    Reason,
+    SetAside,
+    set_aside,
+)
+from kpe_spark.formats.lines import read_lines, wrong_encoding
+from kpe_spark.formats.names import find_fields, no_text_column, plain, text_names
+from kpe_spark.formats.records import RecordBuilder
+from kpe_spark.formats.source import Source
+
+# What a spreadsheet would run, after any apostrophes. Writing adds one; reading takes it off.
+FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+_SEPARATORS = ",;\t|"
+_SAMPLE_ROWS = 30
+
+
+class Header(NamedTuple):
+    separator: str
+    names: list[str]
+    last_line: int
+    fitting_rows: float  # the share of the next rows that are as wide
+
+
+def recognises(source: Source) -> bool:
+    if source.suffix in (".csv", ".tsv"):
+        return True
+    header = source.encoding and find_header(source, text_names(source.options))
+    return bool(header and len(header.names) > 1 and header.fitting_rows > 0.8)
+
+
+def read(source: Source) -> Iterator[Batch]:
+    if source.span.start:
+        return  # a line break may lie inside quotes, so the file cannot be entered in the middle
+    header = find_header(source, text_names(source.options)) or _refuse(source)
+    builder = RecordBuilder(source, find_fields(source.name, header.names, source.options))
+    is_ours = "keyphrases" in header.names
+    for rows, places in read_rows(source, header):
+        cells = list(zip(*rows, strict=True)) or [()] * len(header.names)
+        # Spreadsheets save the empty columns beside a table too.
+        used = [index for index, name in enumerate(header.names) if name or any(cells[index])]
+        names = [header.names[index] or f"column_{index + 1}" for index in used]
+        columns = [[cell or None for cell in cells[index]] for index in used]
+        if is_ours:
+            names = [_unguarded(name) for name in names]
+            columns = [[cell and _unguarded(cell) for cell in column] for column in columns]
+        yield builder.from_columns(names, columns, places._replace(has_all_columns=True))
+
+
+def find_header(source: Source, wanted: Collection[str]) -> Header | None:
+    """The row that names a wanted column, under the separator that best fits the rows below."""
+    if not source.encoding:
+        raise KpeError(
+            f"{source.name} is not UTF-8, UTF-16 or Windows-1252 text.\n"
+            "Name its encoding, as in --encoding shift_jis"
+        )
+    csv.field_size_limit(MAX_RECORD_BYTES)
+    head = source.head_text(source.encoding)
+    headers = []
+    for separator in _SEPARATORS:
+        reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator)
+        rows = [(row, reader.line_num) for row in islice(reader, _SAMPLE_ROWS) if any(row)]
+        for index, (row, line) in enumerate(rows):
+            if any(len(cell) < 200 and plain(cell) in wanted for cell in row):
+                fits = [len(below) == len(row) for below, _ in rows[index + 1 :]]
+                names = [cell.strip().strip('"') for cell in row]
+                headers.append(Header(separator, names, line, sum(fits) / (len(fits) or 1)))
+                if len(row) > 1:
+                    break
+    first_line = min((header.last_line for header in headers), default=0)
+    headers = [it for it in headers if it.last_line == first_line or it.fitting_rows > 0.8]
+    best = max(headers, key=lambda it: (len(it.names) > 1, it.fitting_rows), default=None)
+    if best and len(best.names) > MAX_COLUMNS:
+        raise KpeError(
+            f"{source.name} has {len(best.names):,} columns. The limit is {MAX_COLUMNS:,}."
+        )
+    return best
+
+
+def read_rows(source: Source, header: Header) -> Iterator[tuple[list[list[str]], Batch]]:
+    """Rows as wide as the header, and a batch with their places and the broken rows."""
+    feed = _LineFeed(source, header.last_line)
+    reader = csv.reader(feed, delimiter=header.separator, strict=True)
+    is_finished = False
+    while not is_finished:
+        rows: list[list[str]] = []
+        places: list[Place] = []
+        while not places or (
+            len(rows) < BATCH_ROWS and places[-1].position - places[0].position < BATCH_BYTES
+        ):
+            feed.taken.clear()
+            try:
+                row = _fitted(next(reader), header, len(feed.taken))
+            except StopIteration:
+                is_finished = True
+                break
+            except csv.Error:
+                row = None
+            place, line = feed.taken[0]
+            if row is None:
+                row = _reread_first_line(feed, header)
+            if row is None:
+                detail = f"it does not split into the header's {len(header.names)} columns"
+                raw = line.rstrip("\r\n").encode()
+                feed.faults.append(set_aside(source.name, place, Reason.BROKEN_ROW, detail, raw))
+                if len(feed.faults) >= BATCH_ROWS:
+                    break
+            elif any(map(str.strip, row)) and row != header.names:
+                rows.append(row)
+                places.append(place)
+        positions, lines = [it.position for it in places], [it.line or 0 for it in places]
+        yield rows, Batch(source.name, positions=positions, lines=lines, set_aside=feed.faults)
+        feed.faults = []
+
+
+class _LineFeed:
+    """The lines below the header, for `csv.reader`. Those of the current row can be put back."""
+
+    def __init__(self, source: Source, header_end: int) -> None:
+        self.taken: list[tuple[Place, str]] = []
+        self.faults: list[SetAside] = []
+        self._waiting: deque[tuple[Place, str]] = deque()
+        self._lines = self._decode(source, header_end)
+
+    def __iter__(self) -> "_LineFeed":
+        return self
+
+    def __next__(self) -> str:
+        self.taken.append(self._waiting.popleft() if self._waiting else next(self._lines))
+        return self.taken[-1][1]
+
+    def put_back_all_but_first(self) -> None:
+        self._waiting.extendleft(reversed(self.taken[1:]))
+
+    def _decode(self, source: Source, header_end: int) -> Iterator[tuple[Place, str]]:
+        for block in read_lines(source, source.encoding or "utf-8", split=False):
+            if isinstance(block, SetAside):
+                self.faults.append(block)
+                continue
+            places = map(Place, block.positions, block.numbers or ())
+            for place, line in zip(places, block.lines, strict=True):
+                try:
+                    if (place.line or 0) > header_end:
+                        yield place, line.decode()
+                except UnicodeDecodeError as error:
+                    why = wrong_encoding(error)
+                    self.faults.append(set_aside(source.name, place, why.reason, why.detail, line))
+
+
+def _fitted(row: list[str], header: Header, lines: int) -> list[str] | None:
+    """Some programs leave out empty cells at the end of a row, and some add them."""
+    width = len(header.names)
+    if len(row) == width:
+        return row
+    if any(row[width:]) or (lines > 1 and len(row) < width - 1):
+        return None
+    return row[:width] + [""] * (width - len(row))
+
+
+def _reread_first_line(feed: _LineFeed, header: Header) -> list[str] | None:
+    """Take quotes as plain characters, so that a stray one cannot swallow the rows below it."""
+    feed.put_back_all_but_first()
+    line = feed.taken[0][1].rstrip("\r\n")
+    row = line.split(header.separator) if len(header.names) > 1 else [line]
+    return row if len(row) == len(header.names) else None
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
+
+
+def _refuse(source: Source) -> NoReturn:
+    lines = source.head_text(source.encoding or "utf-8").splitlines()[:_SAMPLE_ROWS]
+    first = next((line for line in lines if line.strip()), "")[:2000]
+    row = next(csv.reader([first], delimiter=max(_SEPARATORS, key=first.count)), [])
+    raise no_text_column(source.name, [cell.strip() for cell in row] or ["no columns"])

@@ -1,0 +1,113 @@
+"""From the files, folders and globs that a user names to the files to read."""
+
+import glob
+import re
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from pyarrow import fs
+
+from kpe_spark.errors import KpeError
+from kpe_spark.formats.locations import Locate, Location, locate
+
+SUMMARY_FILE = "_summary.json"
+SET_ASIDE_FILE = "_set-aside.jsonl"
+
+# What we, Spark and Hadoop keep beside data. Other names that begin with "_" are data.
+_BOOKKEEPING = re.compile(
+    r"(^|/)(_SUCCESS|_(common_)?metadata|_(started|committed)_\d+|_idf\.json|\..*\.crc"
+    rf"|{re.escape(SUMMARY_FILE)}|[^/]*{re.escape(SET_ASIDE_FILE)}|_temporary/.*)$"
+)
+_STRAY = re.compile(
+    r"(^|/)(\.|__MACOSX/|~\$"
+    r"|(readme|source|licen[cs]e|notice|copying|changelog|\w+sums)(\.(txt|md|rst))?$)",
+    re.I,
+)
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+
+
+class InputFile(NamedTuple):
+    location: Location
+    size: int
+    named: bool = True  # by the user, rather than found in a folder
+    stray: bool = False
+    partition: tuple[tuple[str, str | None], ...] = ()  # from folders such as day=2024-05-01
+
+
+def list_files(inputs: Iterable[str], locate: Locate = locate) -> list[InputFile]:
+    """Every file of `inputs` once, in the order given and then by name."""
+    files: dict[str, InputFile] = {}
+    for name in inputs:
+        found = list(_expand(name, locate(name)))
+        if not found:
+            raise KpeError(f"{name} holds no files.")
+        for file in found:
+            if file.named or str(file.location) not in files:
+                files[str(file.location)] = file
+    return list(files.values())
+
+
+def _expand(name: str, location: Location) -> Iterator[InputFile]:
+    info = location.info()
+    if info.type == fs.FileType.File:
+        yield InputFile(location, info.size)
+    elif info.type == fs.FileType.Directory:
+        yield from _files_below(location, location.entries(recursive=True))
+    elif info.type == fs.FileType.Unknown:
+        raise KpeError(f"{name} is not a regular file. Save what it gives to a file first.")
+    elif not glob.has_magic(location.path):
+        raise KpeError(f"{name} does not exist.")
+    else:
+        root = location
+        pattern: list[str] = []
+        while glob.has_magic(root.path):
+            pattern.insert(0, root.name)
+            root = root.parent
+        matches = list(_matches(root, pattern))
+        if not matches:
+            raise KpeError(f"no file matches {name}.")
+        yield from _files_below(root, matches)
+
+
+def _matches(folder: Location, pattern: list[str]) -> Iterator[fs.FileInfo]:
+    """The files that match a glob, or lie in a folder that does."""
+    if not pattern:
+        yield from folder.entries(recursive=True)
+        return
+    first, *rest = pattern
+    if first == "**":
+        yield from _matches(folder, rest)
+    for entry in folder.entries():
+        if not fnmatchcase(entry.base_name, first):
+            continue
+        if entry.type == fs.FileType.Directory:
+            yield from _matches(folder.child(entry.base_name), pattern if first == "**" else rest)
+        elif not rest:
+            yield entry
+
+
+def _files_below(root: Location, entries: list[fs.FileInfo]) -> Iterator[InputFile]:
+    for entry in entries:
+        relative = entry.path.removeprefix(root.path).lstrip("/")
+        if "_delta_log/" in relative:
+            raise KpeError(
+                f"{root} holds a Delta table, whose folder also keeps deleted rows. "
+                "Export the table to Parquet first."
+            )
+        if entry.type == fs.FileType.File and not _BOOKKEEPING.search(relative):
+            yield InputFile(
+                root._replace(path=entry.path),
+                entry.size,
+                named=False,
+                stray=bool(_STRAY.search(relative)),
+                partition=_partition(relative),
+            )
+
+
+def _partition(relative: str) -> tuple[tuple[str, str | None], ...]:
+    pairs = re.findall(r"([^/=]+)=([^/]*)/", relative)
+    return tuple(
+        (name, None if value == _NULL_PARTITION else unquote(value)) for name, value in pairs
+    )

@@ -1,0 +1,102 @@
+"""The table of formats, and the one way in to all of them."""
+
+from collections.abc import Generator, Iterator
+from typing import IO, Protocol
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kpe_spark.errors import KpeError
+from kpe_spark.fields import too_long
+from kpe_spark.formats import delimited, json_lines, parquet, plain_text
+from kpe_spark.formats.batch import SKIPPED_FILE, Batch, Event, Place, Reason, set_aside
+from kpe_spark.formats.listing import InputFile
+from kpe_spark.formats.options import ReadOptions
+from kpe_spark.formats.source import Source, Span
+from kpe_spark.formats.types import to_json
+from kpe_spark.record import MAX_CHARACTERS
+
+
+class Format(Protocol):
+    def recognises(self, source: Source) -> bool:
+        """Judge by `source.head`, and by its suffix only where content cannot tell."""
+
+    def read(self, source: Source) -> Iterator[Batch]:
+        """Give what starts in `source.span`. An archive calls `read_source` on each member."""
+
+
+# The first to recognise a file reads it, so the particular go before the general.
+FORMATS: dict[str, Format] = {
+    "parquet": parquet,
+    "jsonl": json_lines,
+    "csv": delimited,
+    "text": plain_text,
+}
+
+
+def named_format(name: str) -> Format:
+    if name not in FORMATS:
+        raise KpeError(f"there is no format {name!r}. The formats are: {', '.join(FORMATS)}.")
+    return FORMATS[name]
+
+
+def read_file(
+    file: InputFile,
+    options: ReadOptions,
+    span: Span = Span(),  # noqa: B008
+    content: IO[bytes] | None = None,
+) -> Generator[Batch, None, None]:
+    """The batches of a listed file. `content` stands in for one that only Hadoop can open."""
+    name = str(file.location)
+    if file.stray:
+        if not span.start:
+            yield _skipped(name, "not data, going by its name")
+        return
+    with content or file.location.open() as stored:
+        for batch in read_source(Source(name, stored, options, span, file.named)):
+            yield _without_long_texts(_with_partition(batch, file), options)
+
+
+def read_source(source: Source) -> Iterator[Batch]:
+    if not source.head.strip() and not source.damage and len(source.head) < 1024:
+        return
+    if source.options.format:
+        yield from named_format(source.options.format).read(source)
+    elif format := next((it for it in FORMATS.values() if it.recognises(source)), None):
+        yield from format.read(source)
+    elif not source.span.start:
+        yield _unrecognised(source)
+
+
+def _unrecognised(source: Source) -> Batch:
+    if source.damage:
+        reason, detail = Reason.DAMAGED_FILE, source.damage
+    else:
+        reason, detail = Reason.UNKNOWN_FORMAT, f"not one of: {', '.join(FORMATS)}; see --format"
+        if not source.named:
+            return _skipped(source.name, reason.value)
+    return Batch(source.name, set_aside=[set_aside(source.name, Place(0), reason, detail)])
+
+
+def _skipped(name: str, why: str) -> Batch:
+    return Batch(name, events=[Event(name, 0, SKIPPED_FILE, why)])
+
+
+def _with_partition(batch: Batch, file: InputFile) -> Batch:
+    records = batch.records
+    for name, value in file.partition:
+        if len(records) and name not in records.schema.names:
+            column = pa.repeat(pa.scalar(value, pa.string()), len(records))
+            records = records.append_column(name, column)
+    return batch._replace(records=records)
+
+
+def _without_long_texts(batch: Batch, options: ReadOptions) -> Batch:
+    if batch.records.nbytes <= MAX_CHARACTERS:
+        return batch
+    detail = f"more than {MAX_CHARACTERS:,} characters of text"
+    faults = {}
+    for row in pc.indices_nonzero(too_long(batch.records, options.fields)).to_pylist():
+        raw = to_json(batch.records.slice(row, 1).to_pylist()[0])
+        faults[row] = set_aside(batch.file, batch.place(row), Reason.TOO_LONG, detail, raw)
+    return batch.without(faults)

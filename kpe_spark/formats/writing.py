@@ -1,0 +1,50 @@
+"""Records as the bytes of a JSON lines or CSV file."""
+
+import csv
+import io
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import msgspec
+import pyarrow as pa
+
+from kpe_spark.formats.delimited import FORMULA
+from kpe_spark.formats.types import as_text
+
+
+class TextFormat(NamedTuple):
+    header: Callable[[pa.Schema], bytes]
+    render: Callable[[pa.RecordBatch], bytes]
+
+
+def json_lines(rows: Iterable[object]) -> bytes:
+    return msgspec.json.Encoder(enc_hook=str).encode_lines(rows)
+
+
+def _render_json(records: pa.RecordBatch) -> bytes:
+    return json_lines(records.to_pylist())
+
+
+def _render_csv(records: pa.RecordBatch) -> bytes:
+    return _csv_lines(zip(*map(_cells, records.columns), strict=True))
+
+
+def _csv_header(schema: pa.Schema) -> bytes:
+    return _csv_lines([_cells(pa.array(schema.names))])
+
+
+def _cells(column: pa.Array) -> list[str | None]:
+    cells = [as_text(value) for value in column.to_pylist()]
+    if column.type != pa.string():
+        return cells
+    return [f"'{cell}" if cell and FORMULA.match(cell) else cell for cell in cells]
+
+
+def _csv_lines(rows: Iterable[Sequence[str | None]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue().encode()
+
+
+JSON_LINES = TextFormat(lambda schema: b"", _render_json)
+TEXT_FORMATS = {".jsonl": JSON_LINES, ".csv": TextFormat(_csv_header, _render_csv)}

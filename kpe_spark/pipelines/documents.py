@@ -1,0 +1,149 @@
+"""Reading an input, whatever its formats, into rows of one schema.
+
+Files are parsed once, into parcels that Spark keeps on the executors' disks. The driver then
+unifies the schemas that the tasks met, and the parcels are opened into that schema.
+"""
+
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from pyspark import StorageLevel
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from kpe_spark.errors import KpeError
+from kpe_spark.formats.batch import MAX_COLUMNS
+from kpe_spark.formats.listing import InputFile, list_files
+from kpe_spark.formats.options import ReadOptions
+from kpe_spark.formats.reading import read_file
+from kpe_spark.formats.source import Span
+from kpe_spark.formats.types import unify
+from kpe_spark.pipelines.hadoop import locate_anywhere
+from kpe_spark.pipelines.native_parquet import NativeParquet, as_native, column
+from kpe_spark.pipelines.parcels import (
+    Kind,
+    Tally,
+    open_parcels,
+    tally_of,
+    to_parcels,
+)
+from kpe_spark.pipelines.parsing import parse_files
+from kpe_spark.pipelines.rows import LocalRows, Rows, SparkRows
+from kpe_spark.pipelines.session import task_slots
+from kpe_spark.pipelines.tasks import TASK_BYTES, Piece, read_pieces
+
+
+@dataclass(frozen=True)
+class Documents:
+    """An input that has been read. `set_aside` gives JSON lines."""
+
+    tally: Tally
+    schema: pa.Schema
+    rows_of: Callable[[pa.Schema], Rows]
+    set_aside: Callable[[], Iterable[bytes]] = tuple
+    release: Callable[[], object] = tuple
+    is_native: bool = False
+
+    def rows(self, names: Iterable[str]) -> Rows:
+        return self.rows_of(pa.schema([self.schema.field(name) for name in names]))
+
+
+def read_documents(
+    spark: SparkSession, paths: str | Path | Iterable[str | Path], **options: Any
+) -> DataFrame:
+    """The records of files, folders and globs. `options` are the fields of `ReadOptions`.
+
+    Warns with the counts if anything was set aside; `read_on_spark` gives the rows themselves.
+    """
+    names = [paths] if isinstance(paths, str | Path) else paths
+    files = list_files(map(str, names), partial(locate_anywhere, session=lambda: spark))
+    documents = read_on_spark(spark, files, ReadOptions.parse(options))
+    if documents.tally.set_aside:
+        examples = "; ".join(documents.tally.examples)
+        warnings.warn(f"set aside: {documents.tally.set_aside}. {examples}", stacklevel=2)
+    rows = documents.rows(documents.schema.names)
+    assert isinstance(rows, SparkRows)
+    return rows.frame
+
+
+def read_locally(files: Sequence[InputFile], options: ReadOptions) -> Documents:
+    parcels = list(to_parcels(0, read_pieces((Piece(file, Span()) for file in files), options)))
+    of_kind = {kind: [it for it in parcels if it["kind"][0].as_py() == kind] for kind in Kind}
+    tally = Tally.decode(parcels[-1]["content"][0].as_py())
+    return Documents(
+        tally,
+        _schema(tally),
+        lambda schema: LocalRows(schema, partial(open_parcels, schema, of_kind[Kind.RECORDS])),
+        lambda: (parcel["content"][0].as_py() for parcel in of_kind[Kind.SET_ASIDE]),
+    )
+
+
+def read_on_spark(
+    spark: SparkSession, files: Sequence[InputFile], options: ReadOptions, native: bool = True
+) -> Documents:
+    """With `native`, Spark reads Parquet itself where it can: faster, but in no set order."""
+    slots = task_slots(spark)
+    table = as_native([file for file in files if not file.stray], options) if native else None
+    if table and table.rows and table.row_groups >= slots:
+        return _read_native(spark, table, [file for file in files if file.stray], options)
+
+    parcels = parse_files(spark, files, options, slots).persist(StorageLevel.DISK_ONLY)
+    of_kind = {kind: parcels.where(F.col("kind") == kind.value) for kind in Kind}
+    try:
+        tallies = [Tally.decode(row.content) for row in of_kind[Kind.TALLY].collect()]
+        tally = Tally.sum(tallies)
+        unified = _schema(tally)
+    except BaseException:
+        parcels.unpersist()
+        raise
+    # binaryFile gives the largest file first, so its parcels always need sorting.
+    sizes = [it.size for it in tallies]
+    records = of_kind[Kind.RECORDS]
+    if _is_uneven(sizes, slots) or any(file.location.hadoop_only for file in files):
+        tasks = slots * (1 + tally.size // (slots * TASK_BYTES))
+        records = records.repartitionByRange(tasks, "order").sortWithinPartitions("order")
+    return Documents(
+        tally,
+        unified,
+        lambda schema: SparkRows(schema, records[["content"]], (partial(open_parcels, schema),)),
+        lambda: (row.content for row in of_kind[Kind.SET_ASIDE].toLocalIterator()),
+        parcels.unpersist,
+    )
+
+
+def _read_native(
+    spark: SparkSession, table: NativeParquet, strays: list[InputFile], options: ReadOptions
+) -> Documents:
+    tally = Tally.sum(tally_of(batch) for file in strays for batch in read_file(file, options))
+    tally.records = table.rows
+    frame = table.read(spark)
+    return Documents(
+        tally,
+        table.schema,
+        lambda schema: SparkRows(schema, frame.select(list(map(column, schema.names)))),
+        is_native=True,
+    )
+
+
+def _schema(tally: Tally) -> pa.Schema:
+    if tally.error:
+        raise KpeError(tally.error)
+    if not tally.records:
+        counts = [f"Set aside: {count:,} ({why})." for why, count in tally.set_aside.items()]
+        skipped = [f"Skipped: {file}" for file in tally.skipped]
+        lines = ["the input has no usable record.", *counts, *tally.examples, *skipped]
+        raise KpeError("\n".join(lines))
+    schema = unify(pa.ipc.read_schema(pa.py_buffer(stored)) for stored in tally.schemas)
+    if len(schema) > MAX_COLUMNS:
+        raise KpeError(f"the input has {len(schema):,} columns. The limit is {MAX_COLUMNS:,}.")
+    return schema
+
+
+def _is_uneven(sizes: list[int], slots: int) -> bool:
+    """Whether one task, such as a large gzip's, would keep the other cores waiting."""
+    return max(sizes) > min(1.2 * sum(sizes) / slots, 2 * TASK_BYTES)

@@ -1,0 +1,119 @@
+"""Adding keyphrases to every record of an input."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pyarrow as pa
+from pyarrow import fs
+from pyspark.sql import functions as F
+
+from kpe_spark.errors import KpeError
+from kpe_spark.extractor import Extractor, load
+from kpe_spark.formats.locations import locate
+from kpe_spark.formats.options import ReadOptions
+from kpe_spark.pipelines.columns import require, text_columns
+from kpe_spark.pipelines.documents import Documents
+from kpe_spark.pipelines.idf import document_frequencies
+from kpe_spark.pipelines.job import Job, Result, Summary
+from kpe_spark.pipelines.native_parquet import column
+from kpe_spark.pipelines.progress import Watcher
+from kpe_spark.pipelines.rows import Batches, LocalRows, Rows, SparkRows
+from kpe_spark.pipelines.settings import ExtractSettings, IdfSettings
+from kpe_spark.record import KEYPHRASES_TYPE, RECORD_SCHEMA
+from kpe_spark.udfs import keyphrases_udf, ship
+
+KEYPHRASES = pa.field("keyphrases", KEYPHRASES_TYPE)
+IDF_FROM_INPUT = "input"
+
+
+def run(settings: ExtractSettings, watcher: Watcher | None = None) -> Summary:
+    with Job(settings, watcher) as job:
+        extractor = _load(settings, _reachable_idf(job, settings.idf))
+
+        def check_columns(names: list[str]) -> None:
+            text_columns(names, settings)
+            require(names, settings.keep or (), "--keep")
+
+        def transform(documents: Documents) -> Result:
+            fitted = extractor
+            if settings.idf == IDF_FROM_INPUT:
+                job.watcher.step("Counting words and phrases")
+                fitted = _load(settings, _count_input(job, documents, settings))
+            job.watcher.step("Extracting")
+            return Result(with_keyphrases(documents, fitted, settings))
+
+        return job.run(transform, check_columns)
+
+
+def run_on_text(text: str, settings: ExtractSettings) -> Summary:
+    """Tag one document, exactly as if it were a file's only record."""
+    with TemporaryDirectory(prefix="kpe-") as folder:
+        file = Path(folder, "text.jsonl")
+        file.write_text(json.dumps({"text": text}))
+        given = settings.model_dump(exclude=set(ReadOptions.model_fields), exclude_unset=True)
+        return run(ExtractSettings.parse(given | {"inputs": file}))
+
+
+def with_keyphrases(documents: Documents, extractor: Extractor, settings: ExtractSettings) -> Rows:
+    """The kept columns, and `keyphrases` in place of any that the input had."""
+    names = documents.schema.names
+    read = extractor.columns(names)
+    wanted = {*RECORD_SCHEMA.names, *read, *(settings.keep or names)} - {KEYPHRASES.name}
+    kept = [name for name in names if name in wanted]
+    schema = pa.schema([*map(documents.schema.field, kept), KEYPHRASES])
+    rows = documents.rows(dict.fromkeys([*kept, *read]))
+
+    if isinstance(rows, LocalRows):
+        return rows.map(partial(_tag, lambda: extractor, read, settings.top, schema), schema)
+    if settings.udf == "pandas":
+        fields = column("text") if read == ["text"] else F.struct(list(map(column, read)))
+        keyphrases = keyphrases_udf(extractor, settings.top)(fields).alias(KEYPHRASES.name)
+        return SparkRows(schema, rows.frame.select(*map(column, kept), keyphrases))
+    shipment = ship(rows.source.sparkSession, extractor)
+    return rows.map(partial(_tag, shipment.open, read, settings.top, schema), schema)
+
+
+def _tag(
+    open_extractor: Callable[[], Extractor],
+    read: list[str],
+    top: int,
+    schema: pa.Schema,
+    batches: Batches,
+) -> Batches:
+    extractor = open_extractor()
+    for batch in batches:
+        keyphrases = extractor.extract_arrow(batch.select(read), top)
+        yield pa.record_batch([*batch.select(schema.names[:-1]).columns, keyphrases], schema=schema)
+
+
+def _load(settings: ExtractSettings, idf: str | None) -> Extractor:
+    options = {name: value for name, value in settings.options.items() if name != "idf"}
+    return load(settings.method, **options, **({"idf": idf} if idf else {}))
+
+
+def _reachable_idf(job: Job, idf: str | None) -> str | None:
+    """A name under which `load` finds the table: a copy, if it is not on this machine."""
+    if idf in (None, IDF_FROM_INPUT):
+        return None
+    table = job.locate(str(idf))
+    if table.is_local:
+        return idf
+    if not table.entries():
+        raise KpeError(f"there is no IDF table at {idf}. Build one with kpe idf.")
+    copy = str(job.scratch())
+    fs.copy_files(table.path, copy, source_filesystem=table.filesystem, use_threads=False)
+    return copy
+
+
+def _count_input(job: Job, documents: Documents, settings: ExtractSettings) -> str:
+    """Build the input's own table on the driver, which need share no disk with the executors."""
+    folder = job.scratch()
+    counting = settings.model_dump(include=set(IdfSettings.model_fields), exclude_unset=True)
+    table = document_frequencies(documents, IdfSettings.parse(counting | {"output": folder}))
+    LocalRows(table.rows.schema, table.rows.stream).write_parquet(locate(str(folder)))
+    for name, text in table.notes.items():
+        (folder / name).write_text(text)
+    return str(folder)

@@ -1,0 +1,166 @@
+"""What every job does around its own transform: list, check, read, write and count."""
+
+import re
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from pydantic import BaseModel
+from pyspark.sql import SparkSession
+
+from kpe_spark.errors import KpeError
+from kpe_spark.formats.listing import SUMMARY_FILE, InputFile, list_files
+from kpe_spark.formats.locations import Location
+from kpe_spark.formats.reading import named_format, read_file
+from kpe_spark.pipelines.documents import Documents, read_locally, read_on_spark
+from kpe_spark.pipelines.hadoop import locate_anywhere
+from kpe_spark.pipelines.output import output_at
+from kpe_spark.pipelines.progress import Watcher, watching_tasks
+from kpe_spark.pipelines.rows import Rows
+from kpe_spark.pipelines.session import SPARK_ERRORS, explain, spark_is_provided, spark_session
+from kpe_spark.pipelines.settings import JobSettings
+from kpe_spark.pipelines.tasks import weight
+
+# One core is done with this much text before Spark would have started.
+SMALL_INPUT_BYTES = 32 << 20
+
+# How Spark's own Parquet reading ends on what our reader would set aside.
+_NEEDS_OUR_READER = re.compile(r"FAILED_READ_FILE|CAST_OVERFLOW|kpe_spark\.errors\.KpeError")
+
+
+class Summary(BaseModel):
+    """What a job did. `read` counts the usable records; `set_aside` the rest, by reason."""
+
+    version: int = 1
+    output: str
+    files: int
+    read: int
+    written: int
+    set_aside: dict[str, int]
+    set_aside_file: str | None
+    examples: list[str]
+    events: dict[str, int]
+    skipped: list[str]
+    startup_seconds: float | None  # Spark's, or None if it was not used
+    running_seconds: float
+
+
+class Result(NamedTuple):
+    rows: Rows
+    notes: Mapping[str, str] = {}  # small files for a Parquet folder, by name
+
+
+Transform = Callable[[Documents], Result]
+
+
+class Job:
+    """One run, as a context manager. Spark starts only when something needs it."""
+
+    def __init__(self, settings: JobSettings, watcher: Watcher | None = None) -> None:
+        self._settings = settings
+        self.watcher = watcher or Watcher()
+        self.spark: SparkSession | None = None
+        self._resources = ExitStack()
+        self._began = time.perf_counter()
+        self._startup_seconds = 0.0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        with self._resources:
+            if isinstance(error, SPARK_ERRORS):
+                raise explain(error) from error
+
+    def locate(self, name: str) -> Location:
+        return locate_anywhere(name, self._start_spark)
+
+    def scratch(self) -> Path:
+        """A folder on the driver that lasts as long as the job."""
+        return Path(self._resources.enter_context(tempfile.TemporaryDirectory(prefix="kpe-")))
+
+    def run(self, transform: Transform, check_columns: Callable[[list[str]], object]) -> Summary:
+        """Read the inputs, and write what `transform` makes of them."""
+        settings = self._settings
+        if not settings.inputs:
+            raise KpeError("there is nothing to read. Name a file, a folder or a glob.")
+        if settings.format:
+            named_format(settings.format)
+        self._files = list_files(settings.inputs, self.locate)
+        self._output = output_at(self.locate(settings.output) if settings.output else None)
+        self._output.check(self._files, settings.overwrite)
+
+        def checked(documents: Documents) -> Result:
+            check_columns(documents.schema.names)
+            return transform(documents)
+
+        if not (settings.needs_spark or spark_is_provided() or _is_large(self._files)):
+            self.watcher.step("Reading")
+            return self._write(read_locally(self._files, settings), checked)
+
+        self._look_ahead(check_columns)
+        spark = self._start_spark()
+        self.watcher.step("Reading")
+        documents = read_on_spark(spark, self._files, settings, not self._output.keeps_order)
+        try:
+            return self._write(documents, checked)
+        except SPARK_ERRORS as error:
+            if not (documents.is_native and _NEEDS_OUR_READER.search(str(error))):
+                raise
+        self.watcher.step("Reading again, to set aside what Spark cannot read")
+        return self._write(read_on_spark(spark, self._files, settings, native=False), checked)
+
+    def _start_spark(self) -> SparkSession:
+        if not self.spark:
+            self.watcher.step("Starting Spark")
+            began = time.perf_counter()
+            self.spark = self._resources.enter_context(spark_session(self._settings.master))
+            self._resources.enter_context(watching_tasks(self.spark, self.watcher))
+            self._startup_seconds = time.perf_counter() - began
+        return self.spark
+
+    def _look_ahead(self, check_columns: Callable[[list[str]], object]) -> None:
+        """Meet the faults of the first file's header before Spark starts."""
+        files = [file for file in self._files if not file.stray]
+        if not files:
+            return
+        with closing(read_file(files[0], self._settings)) as batches:
+            first = next(batches, None)
+        # In JSON, or in another file, a missing column may yet appear.
+        if first and len(files) == 1 and first.has_all_columns:
+            check_columns(first.records.schema.names)
+
+    def _write(self, documents: Documents, transform: Transform) -> Summary:
+        output, tally = self._output, documents.tally
+        try:
+            with output.staged():
+                result = transform(documents)
+                written = output.write(result.rows)
+                if tally.set_aside:
+                    output.write_set_aside(documents.set_aside())
+                kept = output.set_aside if tally.set_aside else None
+                summary = Summary(
+                    output=output.name,
+                    files=len(self._files),
+                    read=tally.records,
+                    written=written,
+                    set_aside=tally.set_aside,
+                    set_aside_file=str(kept) if kept else None,
+                    examples=tally.examples,
+                    events=tally.events,
+                    skipped=tally.skipped,
+                    startup_seconds=self._startup_seconds if self.spark else None,
+                    running_seconds=time.perf_counter() - self._began - self._startup_seconds,
+                )
+                output.write_notes({**result.notes, SUMMARY_FILE: summary.model_dump_json()})
+        finally:
+            documents.release()
+        return summary
+
+
+def _is_large(files: Sequence[InputFile]) -> bool:
+    is_local = all(file.location.is_local for file in files)
+    return not is_local or sum(map(weight, files)) > SMALL_INPUT_BYTES

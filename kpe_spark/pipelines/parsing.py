@@ -1,0 +1,71 @@
+"""Running the readers on the executors."""
+
+import io
+from collections.abc import Sequence
+from functools import partial
+from urllib.parse import quote, unquote
+
+from pyspark.sql import DataFrame, SparkSession
+
+from kpe_spark.formats.listing import InputFile
+from kpe_spark.formats.options import ReadOptions
+from kpe_spark.formats.reading import read_file
+from kpe_spark.pipelines.native_parquet import UNSAFE_FOR_SPARK
+from kpe_spark.pipelines.parcels import PARCEL_SCHEMA, to_parcels
+from kpe_spark.pipelines.rows import Batches, spark_schema
+from kpe_spark.pipelines.tasks import Piece, plan_tasks, read_pieces
+
+
+def parse_files(
+    spark: SparkSession, files: Sequence[InputFile], options: ReadOptions, slots: int
+) -> DataFrame:
+    """A frame of parcels."""
+    schema = spark_schema(PARCEL_SCHEMA)
+    tasks = plan_tasks([file for file in files if not file.location.hadoop_only], slots)
+    numbers = spark.range(len(tasks), numPartitions=max(len(tasks), 1))
+    parcels = numbers.mapInArrow(partial(_parse_tasks, tasks, options), schema)
+    if remote := [file for file in files if file.location.hadoop_only]:
+        by_name = {
+            _comparable(file.location.uri): (task, _detached(file))
+            for task, file in enumerate(remote, len(tasks))
+        }
+        parse = partial(_parse_contents, by_name, options)
+        parcels = parcels.union(_contents(spark, remote).mapInArrow(parse, schema))
+    return parcels
+
+
+def _parse_tasks(tasks: list[list[Piece]], options: ReadOptions, numbers: Batches) -> Batches:
+    for batch in numbers:
+        for task in batch["id"].to_pylist():
+            yield from to_parcels(task, read_pieces(tasks[task], options))
+
+
+def _contents(spark: SparkSession, files: list[InputFile]) -> DataFrame:
+    """Whole files through `binaryFile`. The driver fetches the few that it would pass over."""
+    locations = [file.location for file in files if file.size]
+    hidden = [it for it in locations if UNSAFE_FOR_SPARK.search(it.path)]
+    fetched = [(quote(str(location)), location.open().read()) for location in hidden]
+    contents = spark.createDataFrame(fetched, "path string, content binary")
+    if visible := [it.uri for it in locations if not UNSAFE_FOR_SPARK.search(it.path)]:
+        contents = contents.union(spark.read.format("binaryFile").load(visible)["path", "content"])
+    return contents
+
+
+def _parse_contents(
+    files: dict[str, tuple[int, InputFile]], options: ReadOptions, contents: Batches
+) -> Batches:
+    for batch in contents:
+        for path, content in zip(batch["path"].to_pylist(), batch["content"], strict=True):
+            task, file = files[_comparable(unquote(path))]
+            stored = io.BytesIO(content.as_buffer())
+            yield from to_parcels(task, read_file(file, options, content=stored))
+
+
+def _comparable(uri: str) -> str:
+    """Hadoop writes `viewfs:///a` as `viewfs:/a`."""
+    return uri.replace(":///", ":/", 1)
+
+
+def _detached(file: InputFile) -> InputFile:
+    """Hadoop's file system lives in the driver's JVM, so workers get only the file's name."""
+    return file._replace(location=file.location._replace(filesystem=None))

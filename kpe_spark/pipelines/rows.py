@@ -1,0 +1,109 @@
+"""A table as a stream of Arrow batches, in this process or on Spark, behind one interface.
+
+A job is written once, as steps from batches to batches. On Spark, steps that follow one another
+run in a single `mapInArrow`, so rows cross between the JVM and Python once.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyspark import StorageLevel
+from pyspark.sql import DataFrame
+from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import StructType
+
+from kpe_spark.formats.locations import Location
+from kpe_spark.formats.types import conform
+
+Batches = Iterator[pa.RecordBatch]
+Step = Callable[[Batches], Batches]
+
+_PACKED = pa.schema({"packed": pa.binary()})
+
+
+def pack(batch: pa.RecordBatch) -> bytes:
+    """A batch as one value, which Spark can keep and move without knowing its schema."""
+    sink = pa.BufferOutputStream()
+    options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+    with pa.ipc.new_stream(sink, batch.schema, options=options) as stream:
+        stream.write_batch(batch)
+    return sink.getvalue().to_pybytes()
+
+
+def unpack(packed: bytes | pa.Buffer) -> pa.RecordBatch:
+    return pa.ipc.open_stream(packed).read_next_batch()
+
+
+def spark_schema(schema: pa.Schema) -> StructType:
+    return from_arrow_schema(schema, prefer_timestamp_ntz=True)
+
+
+@dataclass(frozen=True)
+class LocalRows:
+    schema: pa.Schema
+    stream: Callable[[], Batches]
+
+    def map(self, step: Step, schema: pa.Schema) -> "LocalRows":
+        return LocalRows(schema, lambda: step(self.stream()))
+
+    def write_parquet(self, folder: Location) -> None:
+        folder.filesystem.create_dir(folder.path)
+        with (
+            folder.child("part-00000.parquet").create() as file,
+            pq.ParquetWriter(file, self.schema) as writer,
+        ):
+            for batch in self.stream():
+                writer.write_batch(batch)
+
+
+@dataclass(frozen=True)
+class SparkRows:
+    """The rows that `steps` make of `source`."""
+
+    schema: pa.Schema
+    source: DataFrame
+    steps: tuple[Step, ...] = ()
+
+    @property
+    def frame(self) -> DataFrame:
+        if not self.steps:
+            return self.source
+        return self.source.mapInArrow(partial(_run, self.steps), spark_schema(self.schema))
+
+    def map(self, step: Step, schema: pa.Schema) -> "SparkRows":
+        # Spark labels times with the session's zone, and names a list's items in its own way.
+        steps = self.steps or (partial(_conformed, self.schema),)
+        return SparkRows(schema, self.source, (*steps, step))
+
+    def stream(self) -> Iterator[pa.RecordBatch]:
+        """The batches in order, on the driver, which holds one partition at a time."""
+        packed = self.map(_packed, _PACKED).frame.persist(StorageLevel.DISK_ONLY)
+        try:
+            packed.count()  # toLocalIterator alone would compute one partition after another
+            for row in packed.toLocalIterator():
+                yield unpack(row.packed)
+        finally:
+            packed.unpersist()
+
+    def write_parquet(self, folder: Location) -> None:
+        self.frame.write.parquet(folder.uri)
+
+
+Rows = LocalRows | SparkRows
+
+
+def _run(steps: Iterable[Step], batches: Batches) -> Batches:
+    for step in steps:
+        batches = step(batches)
+    return batches
+
+
+def _conformed(schema: pa.Schema, batches: Batches) -> Batches:
+    return (conform(batch, schema) for batch in batches)
+
+
+def _packed(batches: Batches) -> Batches:
+    return (pa.record_batch([[pack(batch)]], schema=_PACKED) for batch in batches)

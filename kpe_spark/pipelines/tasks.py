@@ -1,0 +1,58 @@
+"""Sharing files out among reading tasks, in order and in about equal amounts."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from kpe_spark.formats.batch import Batch
+from kpe_spark.formats.listing import InputFile
+from kpe_spark.formats.options import ReadOptions
+from kpe_spark.formats.reading import read_file
+from kpe_spark.formats.source import COMPRESSED_SUFFIXES, Span
+
+TASK_BYTES = 64 << 20
+MIN_TASK_BYTES = 8 << 20
+
+_OPENING_COST_BYTES = 16 << 10
+_TYPICAL_COMPRESSION = 3
+
+
+class Piece(NamedTuple):
+    file: InputFile
+    span: Span
+
+
+def weight(file: InputFile) -> int:
+    """About how many bytes of text the file stands for."""
+    is_packed = file.location.name.lower().endswith((*COMPRESSED_SUFFIXES, ".parquet"))
+    return _OPENING_COST_BYTES + file.size * (_TYPICAL_COMPRESSION if is_packed else 1)
+
+
+def plan_tasks(files: Sequence[InputFile], slots: int) -> list[list[Piece]]:
+    share = -(-sum(map(weight, files)) // slots)
+    limit = min(TASK_BYTES, max(MIN_TASK_BYTES, share))
+    tasks: list[list[Piece]] = []
+    load = limit
+    for file in files:
+        spans = _spans(file, -(-weight(file) // limit))
+        for span in spans:
+            cost = weight(file) // len(spans)
+            if load + cost // 2 > limit or not tasks:
+                tasks.append([])
+                load = 0
+            tasks[-1].append(Piece(file, span))
+            load += cost
+    return tasks
+
+
+def read_pieces(pieces: Iterable[Piece], options: ReadOptions) -> Iterator[Batch]:
+    for file, span in pieces:
+        yield from read_file(file, options, span)
+
+
+def _spans(file: InputFile, count: int) -> list[Span]:
+    """Whether a file can be split is for its reader to say. If not, the first span takes it all."""
+    if file.location.name.lower().endswith(COMPRESSED_SUFFIXES):
+        count = 1
+    starts = [file.size * index // count for index in range(count)]
+    return list(map(Span, starts, [*starts[1:], sys.maxsize]))
