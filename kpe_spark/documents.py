@@ -17,7 +17,7 @@ Documents = Iterable[Any] | pa.Array | pa.ChunkedArray | pa.RecordBatch | pa.Tab
 def to_batches(
     documents: Documents, fields: Sequence[str], columns: Sequence[str]
 ) -> list[pa.RecordBatch]:
-    """Keep only `columns`. A bare string is the `text`, or the first field where that is not read."""
+    """A bare string is the `text`, or the first field where `text` is not read."""
     plain = "text" if "text" in fields else fields[0]
     if isinstance(documents, str | bytes | Mapping):
         raise KpeError("extract takes a list of documents. For one, call extract([document])[0].")

@@ -36,7 +36,7 @@ class Extractor:
         A document is a string, a record (a dict of fields) or None. They come in any iterable, a
         pandas Series or DataFrame, or an Arrow array, batch or table.
         """
-        return [found for column in self._run(documents, top) for found in to_objects(column)]
+        return to_objects(self._run(documents, top))
 
     def extract_arrow(self, documents: Documents, top: int = 10) -> pa.ListArray:
         """The same as `extract`, as an Arrow array."""

@@ -1,6 +1,7 @@
 """Chosen spans as an Arrow column of keyphrases, and that column as Python objects."""
 
 import gc
+from collections.abc import Iterable
 from itertools import repeat
 
 import numpy as np
@@ -34,15 +35,22 @@ def to_column(batch: Analysis, spans: Spans, scores: np.ndarray) -> pa.ListArray
     return pa.ListArray.from_arrays(spans.offsets, keyphrases, KEYPHRASES_TYPE)
 
 
-def to_objects(column: pa.ListArray) -> list[list[Keyphrase]]:
-    # Nothing made here can be part of a cycle, and looking for one would double the time.
+def to_objects(columns: Iterable[pa.ListArray]) -> list[list[Keyphrase]]:
+    # Nothing made here can be part of a cycle, and looking for one would take a fifth of the time.
     collecting = gc.isenabled()
     gc.disable()
     try:
-        values = [field.to_pylist() for field in column.values.flatten()]
-        flat = list(map(tuple.__new__, repeat(Keyphrase), zip(*values, strict=True)))
-        offsets = column.offsets.to_pylist()
-        return [flat[start:end] for start, end in zip(offsets, offsets[1:], strict=False)]
+        documents: list[list[Keyphrase]] = []
+        for column in columns:
+            documents += _to_lists(column)
+        return documents
     finally:
         if collecting:
             gc.enable()
+
+
+def _to_lists(column: pa.ListArray) -> list[list[Keyphrase]]:
+    values = [field.to_pylist() for field in column.values.flatten()]
+    flat = list(map(tuple.__new__, repeat(Keyphrase), zip(*values, strict=True)))
+    offsets = column.offsets.to_pylist()
+    return [flat[start:end] for start, end in zip(offsets, offsets[1:], strict=False)]

@@ -15,7 +15,7 @@ from kpe_spark.columnar import strings
 from kpe_spark.columnar.hashing import hash_strings
 from kpe_spark.idf.counter import DocumentCounter
 from kpe_spark.idf.table import BUNDLED_FILE, IdfTable, TableInfo
-from kpe_spark.text.keys import lower_case, singular
+from kpe_spark.text.keys import keys_of
 
 MIN_DOCUMENTS = 3
 # wordfreq has no documents. It stands in for this many, of this many words drawn independently.
@@ -31,7 +31,7 @@ def count(records: list[dict]) -> tuple[pa.Table, int]:
 def expected_counts() -> tuple[pa.Table, int]:
     frequencies = wordfreq.get_frequency_dict("en")
     shares = -np.expm1(-GENERAL_LENGTH * np.array(list(frequencies.values())))
-    keys = [singular(lower_case(word)) for word in frequencies]
+    keys = keys_of(list(frequencies))
     counts = (GENERAL_DOCUMENTS * shares).round().astype(np.int64)
     return pa.table({"key": keys, "documents": counts}), GENERAL_DOCUMENTS
 

@@ -13,15 +13,15 @@ import torch
 from corpora import read_raw_posts, read_records
 from safetensors.numpy import save
 from teacher import Teacher, split_sentences
+from torch.nn.functional import pad
 from treebanks import NOUNS, READERS, Sentence, join_hyphens, loss_over_allowed
 
 from kpe_spark.columnar import strings
 from kpe_spark.columnar.hashing import NO_HASH, look_up
 from kpe_spark.text import parts_of_speech as pos
 from kpe_spark.text.characters import classify
-from kpe_spark.text.keys import lower_case
 from kpe_spark.text.tokens import NUMBER, OPENS_SENTENCE, tokenise
-from kpe_spark.text.words import LONGEST_NUMBER, STAND_INS, Spellings
+from kpe_spark.text.words import LONGEST_NUMBER, STAND_INS, Words, describe_words
 
 EPOCHS, BATCH = 10, 2048
 # The share of each corpus that an epoch sees: CRAFT is large and narrow, ARK small.
@@ -33,7 +33,7 @@ HIDDEN_SCALE, OUTPUT_SCALE = 128, 256
 class Examples(NamedTuple):
     """Tokens as indexes into `words`, with a row of `allowed` tags each."""
 
-    words: Spellings
+    words: Words
     ids: np.ndarray
     flags: np.ndarray
     allowed: np.ndarray
@@ -54,7 +54,7 @@ def as_examples(sentences: list[Sentence]) -> Examples:
     rows = {tags: [tag in tags for tag in pos.TAGS] for tags in {word.tags for word in words}}
     flags = [0 if i else OPENS_SENTENCE for sentence in sentences for i in range(len(sentence))]
     return Examples(
-        Spellings(written, list(map(lower_case, written)), np.empty(0, np.uint64)),
+        describe_words(strings.from_list(written)),
         np.array([index[word.form] for word in words], np.int32),
         np.array(flags, np.uint8),
         np.array([rows[word.tags] for word in words]),
@@ -148,7 +148,7 @@ def train(corpora: dict[str, list[Sentence]]) -> pos.Weights:
     chance = random.Random(0)
     torch.manual_seed(0)
     plain = as_examples([join_hyphens(s) for sentences in corpora.values() for s in sentences])
-    found = pos.attributes(plain.words.written, plain.words.lower)
+    found = pos.attributes(plain.words)
     known, counts = np.unique(found[plain.ids], return_counts=True)
     kept = (known != NO_HASH) & (counts >= 3)
     kept |= np.isin(known, found[: len(STAND_INS), 0])
@@ -160,7 +160,7 @@ def train(corpora: dict[str, list[Sentence]]) -> pos.Weights:
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     for epoch in range(EPOCHS):
         examples = as_examples(sample(corpora, SHARES, chance))
-        found = pos.attributes(examples.words.written, examples.words.lower)
+        found = pos.attributes(examples.words)
         rows = torch.tensor(look_up(known, found.ravel()).reshape(found.shape) + 1)
         windows = torch.tensor(pos.windows(examples.ids, examples.flags))
         allowed = torch.tensor(examples.allowed)
@@ -183,13 +183,14 @@ def as_integers(network: Network, attributes: np.ndarray) -> pos.Weights:
     vector_scale = 127 / vectors.abs().max().item()
     by_place = network.projection.weight.view(pos.HIDDEN, pos.WINDOW, pos.VECTOR).transpose(0, 1)
     projection_scale = HIDDEN_SCALE * 2**pos.PROJECTION_SHIFT / vector_scale
+    spare = (0, pos.TAG_LANES - len(pos.TAGS))
     return pos.Weights(
         attributes,
         scaled(vectors, vector_scale, np.int8),
-        scaled(by_place.flatten(0, 1), projection_scale, np.int16),
+        scaled(by_place.flatten(0, 1).T, projection_scale, np.int16),
         scaled(network.projection.bias, HIDDEN_SCALE, np.int16),
-        scaled(network.output.weight, OUTPUT_SCALE, np.int16),
-        scaled(network.output.bias, HIDDEN_SCALE * OUTPUT_SCALE, np.int32),
+        scaled(pad(network.output.weight.T, spare), OUTPUT_SCALE, np.int32),
+        scaled(pad(network.output.bias, spare), HIDDEN_SCALE * OUTPUT_SCALE, np.int32),
     )
 
 

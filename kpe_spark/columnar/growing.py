@@ -10,8 +10,11 @@ from kpe_spark.columnar.strings import Strings
 class GrowingArray:
     """An array that is appended to in amortised constant time."""
 
-    def __init__(self, first: np.ndarray) -> None:
-        self._buffer = self.values = first
+    def __init__(self, first: np.ndarray, expected: int = 0) -> None:
+        """Room for `expected` rows is set aside at once. It takes memory only as it fills."""
+        self._buffer = np.empty((expected, *first.shape[1:]), first.dtype)
+        self.values = self._buffer[:0]
+        self.append(first)
 
     def append(self, rows: np.ndarray) -> None:
         used, needed = len(self.values), len(self.values) + len(rows)
@@ -35,14 +38,17 @@ class GrowingStrings:
     def values(self) -> Strings:
         return Strings(self._data.values, self._offsets.values)
 
+    def since(self, first: int) -> Strings:
+        return Strings(self._data.values, self._offsets.values[first:])
+
 
 class Numbering:
     """Numbers distinct hashes from 0, in the order in which they arrive."""
 
     def __init__(self) -> None:
         self._hashes = GrowingArray(np.empty(0, np.uint64))
-        self._slots = np.zeros(0, np.uint64)
-        self._numbers = np.empty(0, np.int32)
+        self._slots = np.zeros(1, np.uint64)
+        self._numbers = np.full(1, -1, np.int32)
 
     def __len__(self) -> int:
         return len(self._hashes.values)
@@ -50,13 +56,31 @@ class Numbering:
     def add(self, hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each hash's number, and the positions at which new hashes first stand."""
         most = len(self) + len(hashes)
-        if 3 * most > 2 * len(self._slots):
-            self._slots = np.zeros(1 << (2 * most).bit_length(), np.uint64)
-            self._numbers = np.empty(len(self._slots), np.int32)
+        if 2 * most > len(self._slots):
+            self._slots = np.zeros(1 << (3 * most).bit_length(), np.uint64)
+            self._numbers = np.full(len(self._slots), -1, np.int32)
             _number(self._slots, self._numbers, 0, self._hashes.values)
         numbers, new = _number(self._slots, self._numbers, len(self), hashes)
         self._hashes.append(hashes[new])
         return numbers, new
+
+    def find(self, hashes: np.ndarray) -> np.ndarray:
+        """Each hash's number, or -1."""
+        return _find(self._slots, self._numbers, hashes.ravel()).reshape(hashes.shape)
+
+    @classmethod
+    def of(cls, distinct_hashes: np.ndarray) -> "Numbering":
+        numbering = cls()
+        numbering.add(distinct_hashes)
+        return numbering
+
+
+@kernel
+def _find(slots: np.ndarray, slot_numbers: np.ndarray, hashes: np.ndarray) -> np.ndarray:
+    numbers = np.empty(len(hashes), np.int32)
+    for i in range(len(hashes)):
+        numbers[i] = slot_numbers[find_slot(slots, len(slots), hashes[i])]
+    return numbers
 
 
 @kernel

@@ -35,8 +35,13 @@ def to_arrow(strings: Strings) -> pa.StringArray:
     )
 
 
-def to_list(strings: pa.Array) -> list[str]:
-    return strings.to_numpy(zero_copy_only=False).tolist()
+def to_list(strings: Strings) -> list[str]:
+    return to_arrow(strings).to_pylist()
+
+
+def packed(words: str) -> np.ndarray:
+    """Words of up to seven ASCII letters as integers, which kernels compare at once."""
+    return np.array([int.from_bytes(word.encode()) for word in words.split()], np.int64)
 
 
 @step

@@ -15,7 +15,7 @@ from kpe_spark.columnar.hashing import hash_strings, look_up
 from kpe_spark.errors import KpeError
 from kpe_spark.models import BUNDLED
 from kpe_spark.text.keys import KEY_VERSION
-from kpe_spark.text.words import Spellings
+from kpe_spark.text.words import Words
 
 FORMAT_VERSION = 1
 INFO_FILE = "_idf.json"
@@ -72,7 +72,7 @@ class IdfTable:
     def idf(self, key_hashes: np.ndarray) -> np.ndarray:
         return np.log2((self.info.documents + 1) / (self.documents_with(key_hashes) + 1))
 
-    def describe(self, words: Spellings) -> np.ndarray:
+    def describe(self, words: Words) -> np.ndarray:
         """Each word's IDF: a column for the word table."""
         return self.idf(words.key_hashes)
 

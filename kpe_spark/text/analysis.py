@@ -10,10 +10,7 @@ from kpe_spark.text.parts_of_speech import english_tagger
 from kpe_spark.text.passages import Passages
 from kpe_spark.text.roles import OTHER_WORD, assign_roles, worth_tagging
 from kpe_spark.text.tokens import tokenise
-from kpe_spark.text.words import WordTable
-
-# Archives have no end of new words. At about 600 bytes each, these take 150 MB.
-MOST_WORDS = 250_000
+from kpe_spark.text.words import MOST_WORDS, WordTable
 
 
 class Analysis:
@@ -26,7 +23,7 @@ class Analysis:
         self.tokens = tokenise(self.text)
         self.documents = self.tokens.offsets.take(passages.offsets)
         self.ids = table.identify(self.text, self.tokens)
-        self.words = table.words
+        self.words = table.words()
 
     @cached_property
     def traits(self) -> np.ndarray:

@@ -4,7 +4,18 @@ Keys are stored in results and IDF tables. Any change to what this module gives 
 `KEY_VERSION`.
 """
 
+import functools
 import unicodedata
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kpe_spark.columnar import strings
+from kpe_spark.columnar.growing import Numbering
+from kpe_spark.columnar.hashing import hash_bytes, hash_strings
+from kpe_spark.columnar.jit import kernel, step
+from kpe_spark.columnar.strings import Strings, copy_bytes, packed
 
 KEY_VERSION = 1
 
@@ -14,8 +25,8 @@ _PLAIN_SIGNS = str.maketrans("\u2019\u02bc\u2010\u2011\u2013", "''---", "\xad")
 _UNCHANGED = """
     achilles adidas aids alias alps always andes angeles arkansas asbestos athens atlas bahamas
     barbados barnes bayes beatles bias brussels canvas caracas caries chaos charles christmas
-    clothes collins congrats congratulations cosmos dallas davos devops diabetes dickens does douglas
-    earnings emirates esports ethos faeces feces forbes francis gaas goods hamas headquarters
+    clothes collins congrats congratulations cosmos dallas davos devops diabetes dickens douglas
+    earnings emirates esports ethos faeces feces forbes francis goods hamas headquarters
     hercules herpes higgs holmes honduras hopkins hughes itunes james jeans jones kansas keynes
     krebs kubernetes kudos laos leeds lens macos madras maldives mars massachusetts means measles
     mercedes miniseries molasses moses mumps naples netherlands news nicholas nowadays odds orleans
@@ -33,6 +44,7 @@ _PLURALS_IN_ICS = """
     topic
 """
 _ADD_S = """
+    ad cd dj id mp pc tv
     ache api aussie avalanche bikini brownie bureau cache calorie cliche cookie cpu emoji freebie
     goalie gpu gui guru headache hippie hindu hoodie iraqi israeli kiwi kpi menu movie nazi newbie
     niche pakistani plateau prairie rabbi rookie saudi selfie smoothie taxi tpu veggie wiki zombie
@@ -58,27 +70,89 @@ _EXCEPTIONS = {
     **{word + "es": word for word in _ADD_ES.split()},
     **dict(pair.split(":") for pair in _IRREGULAR.split()),
 }
-_SHORT_PLURALS = frozenset(["ads", "cds", "djs", "ids", "mps", "pcs", "tvs"])
+
+_NOT_PLURAL = packed("ss us is ics 's .js")
+_DROP_ES = packed("sses xes ches shes zzes")
+_IES = packed("ies")
 
 
-def lower_case(word: str) -> str:
+def keys_of(words: list[str]) -> list[str]:
+    return strings.to_list(singular(lower_case(strings.from_list(words))))
+
+
+def lower_case(words: Strings) -> Strings:
     """Lower case, with one spelling for accents, ligatures, apostrophes and hyphens."""
-    if word.isascii():
-        return word.lower()
-    return unicodedata.normalize("NFKC", word).lower().translate(_PLAIN_SIGNS)
+    written = strings.to_arrow(words)
+    unusual = pc.invert(pc.string_is_ascii(written))
+    plain = [
+        unicodedata.normalize("NFKC", word).lower().translate(_PLAIN_SIGNS)
+        for word in written.filter(unusual).to_pylist()
+    ]
+    lower = pc.replace_with_mask(pc.ascii_lower(written), unusual, pa.array(plain, pa.string()))
+    return strings.from_arrow(lower)
 
 
-def singular(word: str) -> str:
-    """The singular of a word in lower case. Of a hyphenated word, the last part changes."""
-    if word in _EXCEPTIONS:
-        return _EXCEPTIONS[word]
-    if "-" in word:
-        head, hyphen, last = word.rpartition("-")
-        return head + hyphen + singular(last)
-    if not word.endswith("s") or word.endswith(("ss", "us", "is", "ics")) or not word.isalnum():
-        return word
-    if len(word) <= 3:
-        return word[:-1] if word in _SHORT_PLURALS else word
-    if word.endswith("ies") and len(word) > 4:
-        return word[:-3] + "y"
-    return word[:-2] if word.endswith(("sses", "xes", "ches", "shes", "zzes")) else word[:-1]
+def singular(lower: Strings) -> Strings:
+    """The singulars of words in lower case. Of a hyphenated word, the last part changes."""
+    plurals, singulars = _exceptions()
+    last_parts, hashes = _last_parts(lower)
+    return _singular(lower, last_parts, plurals.find(hashes), singulars)
+
+
+@functools.cache
+def _exceptions() -> tuple[Numbering, Strings]:
+    plurals = Numbering.of(hash_strings(strings.from_list(list(_EXCEPTIONS))))
+    return plurals, strings.from_list(list(_EXCEPTIONS.values()))
+
+
+@step
+def last_part_start(data: np.ndarray, start: int, end: int) -> int:
+    while end > start and data[end - 1] != ord("-"):
+        end -= 1
+    return end
+
+
+@kernel
+def _last_parts(words: Strings) -> tuple[np.ndarray, np.ndarray]:
+    starts = np.empty(len(words.offsets) - 1, np.int32)
+    hashes = np.empty(len(starts), np.uint64)
+    for word in range(len(starts)):
+        starts[word] = last_part_start(words.data, words.offsets[word], words.offsets[word + 1])
+        hashes[word] = hash_bytes(words.data, starts[word], words.offsets[word + 1])
+    return starts, hashes
+
+
+@step
+def _ends_with(last_four: int, endings: np.ndarray) -> bool:
+    found = False
+    for i in range(len(endings)):
+        for mask in (0xFFFF, 0xFFFFFF, 0xFFFFFFFF):
+            found |= last_four & mask == endings[i]
+    return found
+
+
+@kernel
+def _singular(
+    words: Strings, last_parts: np.ndarray, exceptions: np.ndarray, singulars: Strings
+) -> Strings:
+    # No singular is more than two letters longer than its plural.
+    data = np.empty(words.offsets[-1] - words.offsets[0] + 2 * len(last_parts), np.uint8)
+    offsets = np.zeros(len(words.offsets), np.int32)
+    for word, exception in enumerate(exceptions):
+        start, end, at = words.offsets[word], words.offsets[word + 1], offsets[word]
+        if exception >= 0:
+            at = copy_bytes(words.data, start, last_parts[word], data, at)
+            start, end = singulars.offsets[exception], singulars.offsets[exception + 1]
+            offsets[word + 1] = copy_bytes(singulars.data, start, end, data, at)
+            continue
+        at = copy_bytes(words.data, start, end, data, at)
+        if end - last_parts[word] > 3 and data[at - 1] == ord("s"):
+            last_four = 0
+            for i in range(at - 4, at):
+                last_four = last_four << 8 | data[i]
+            if _ends_with(last_four, _IES) and end - last_parts[word] > 4:
+                data[at - 3], at = ord("y"), at - 2
+            elif not _ends_with(last_four, _NOT_PLURAL):
+                at -= 2 if _ends_with(last_four, _DROP_ES) else 1
+        offsets[word + 1] = at
+    return Strings(data[: offsets[-1]], offsets)

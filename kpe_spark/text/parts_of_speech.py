@@ -11,28 +11,35 @@ from typing import NamedTuple
 import numpy as np
 from safetensors.numpy import load_file
 
-from kpe_spark.columnar import strings
-from kpe_spark.columnar.hashing import NO_HASH, SEED, add_byte, add_bytes, find_sorted, finish
+from kpe_spark.columnar.growing import Numbering
+from kpe_spark.columnar.hashing import NO_HASH, SEED, add_byte, add_bytes, finish
 from kpe_spark.columnar.jit import kernel, step
-from kpe_spark.columnar.strings import Strings
+from kpe_spark.columnar.simd import add_scaled, load, positive_part, store
 from kpe_spark.models import BUNDLED
+from kpe_spark.text.keys import last_part_start
 from kpe_spark.text.tokens import OPENS_SENTENCE
-from kpe_spark.text.words import EDGE, Spellings
+from kpe_spark.text.words import EDGE, Words
 
 # Universal Dependencies' tags, and PARTICIPLE for a VERB before the noun that it describes.
-TAGS = ["NOUN", "PROPN", "ADJ", "PARTICIPLE", "VERB", "AUX", "ADV", "ADP", "DET", "PRON", "CCONJ", "SCONJ", "PART", "NUM", "INTJ", "PUNCT", "SYM", "X"]
+TAGS = (
+    "NOUN PROPN ADJ PARTICIPLE VERB AUX ADV ADP DET PRON CCONJ SCONJ PART NUM INTJ PUNCT SYM X"
+).split()
 NOUN, PROPER_NOUN, ADJECTIVE, PARTICIPLE, VERB = range(5)
 PARTICLE = TAGS.index("PART")
 UNTAGGED = len(TAGS)
 
-WINDOW, VECTOR, HIDDEN, ATTRIBUTES = 5, 48, 32, 12
+WINDOW, VECTOR, HIDDEN, ATTRIBUTES = 5, 48, 48, 12
+TAG_LANES = 32
+_SHARES = WINDOW * HIDDEN
 PROJECTION_SHIFT = 8
 WEIGHTS_FILE = BUNDLED / "parts-of-speech" / "weights.safetensors"
 
 
 class Weights(NamedTuple):
-    """`vectors` has a row for each of the sorted `attributes`; `projection` is (WINDOW * HIDDEN,
-    VECTOR); `output` is (tags, HIDDEN)."""
+    """`vectors` has a row for each of the `attributes`.
+
+    `projection` is (VECTOR, WINDOW * HIDDEN), and `output` is (HIDDEN, TAG_LANES).
+    """
 
     attributes: np.ndarray
     vectors: np.ndarray
@@ -45,10 +52,11 @@ class Weights(NamedTuple):
 class Tagger:
     def __init__(self, weights: Weights) -> None:
         self._weights = weights
+        self._rows = Numbering.of(weights.attributes)
 
-    def describe(self, words: Spellings) -> np.ndarray:
+    def describe(self, words: Words) -> np.ndarray:
         """What each word adds to the hidden layer: a column for the word table."""
-        return _project(attributes(words.written, words.lower), self._weights)
+        return _project(self._rows.find(attributes(words)), self._weights)
 
     def tag(
         self, shares: np.ndarray, ids: np.ndarray, flags: np.ndarray, wanted: np.ndarray
@@ -60,11 +68,6 @@ class Tagger:
 @functools.cache
 def english_tagger() -> Tagger:
     return Tagger(Weights(**load_file(WEIGHTS_FILE)))
-
-
-def attributes(written: list[str], lower: list[str]) -> np.ndarray:
-    """ATTRIBUTES hashes a word, NO_HASH where one does not apply. The first is the spelling."""
-    return _attributes(strings.from_list(written), strings.from_list(lower))
 
 
 @step
@@ -90,14 +93,14 @@ def _shape(data: np.ndarray, start: int, end: int) -> np.uint64:
 
 
 @kernel
-def _attributes(written: Strings, lower: Strings) -> np.ndarray:
+def attributes(words: Words) -> np.ndarray:
+    """ATTRIBUTES hashes a word, NO_HASH where one does not apply. The first is the spelling."""
+    written, lower = words.written, words.lower
     found = np.full((len(lower.offsets) - 1, ATTRIBUTES), NO_HASH)
     data = lower.data
     for word in range(len(found)):
         row, start, end = found[word], lower.offsets[word], lower.offsets[word + 1]
-        last_part = end
-        while last_part > start and data[last_part - 1] != ord("-"):
-            last_part -= 1
+        last_part = last_part_start(data, start, end)
         row[0] = _attribute(0, data, start, end)
         row[1] = _attribute(1, data, last_part, min(end, last_part + 5))
         row[2] = _attribute(2, data, last_part, end) if last_part > start else NO_HASH
@@ -111,21 +114,22 @@ def _attributes(written: Strings, lower: Strings) -> np.ndarray:
 
 
 @kernel
-def _project(found: np.ndarray, weights: Weights) -> np.ndarray:
-    shares = np.empty((len(found), WINDOW * HIDDEN), np.int16)
-    vector = np.empty(VECTOR, np.int16)
-    for word in range(len(found)):
-        vector[:] = 0
-        for attribute in found[word]:
-            row = find_sorted(weights.attributes, attribute) if attribute != NO_HASH else -1
-            if row >= 0:
-                for i in range(VECTOR):
-                    vector[i] += weights.vectors[row, i]
-        for unit in range(WINDOW * HIDDEN):
-            total = np.int32(0)
-            for i in range(VECTOR):
-                total = np.int32(total + np.int32(vector[i]) * weights.projection[unit, i])
-            shares[word, unit] = total >> PROJECTION_SHIFT
+def _project(rows: np.ndarray, weights: Weights) -> np.ndarray:
+    shares = np.empty((len(rows), _SHARES), np.int16)
+    vector, totals = np.empty(VECTOR, np.int16), np.empty(_SHARES, np.int32)
+    no_vector, no_totals = np.zeros_like(vector), np.zeros_like(totals)
+    for word in range(len(rows)):
+        sums = load(no_vector, 0, VECTOR)
+        for i in range(ATTRIBUTES):
+            row = rows[word, i]
+            sums = add_scaled(sums, weights.vectors, max(row, 0) * VECTOR, row >= 0)
+        store(vector, 0, sums)
+        products = load(no_totals, 0, _SHARES)
+        for i in range(len(vector)):
+            products = add_scaled(products, weights.projection, i * _SHARES, vector[i])
+        store(totals, 0, products)
+        for unit in range(len(totals)):
+            shares[word, unit] = totals[unit] >> PROJECTION_SHIFT
     return shares
 
 
@@ -148,21 +152,22 @@ def _tag(
     shares: np.ndarray, around: np.ndarray, wanted: np.ndarray, weights: Weights
 ) -> np.ndarray:
     tags = np.full(len(around), UNTAGGED, np.uint8)
-    hidden = np.empty(HIDDEN, np.int16)
-    for token in range(len(around)):
-        if not wanted[token]:
-            continue
-        for unit in range(HIDDEN):
-            total = np.int16(weights.hidden_bias[unit])
-            for place in range(WINDOW):
-                share = shares[np.uint32(around[token, place]), place * HIDDEN + unit]
-                total = np.int16(total + share)
-            hidden[unit] = max(total, np.int16(0))
-        best = -(1 << 62)
-        for tag in range(UNTAGGED):
-            score = np.int32(0)
-            for unit in range(HIDDEN):
-                score = np.int32(score + np.int32(hidden[unit]) * weights.output[tag, unit])
-            best = max(best, (score + weights.output_bias[tag]) * 32 + tag)
-        tags[token] = best & 31
+    chosen = np.flatnonzero(wanted)
+    # A pass of its own, so that the processor waits for many words' rows at once.
+    hidden = np.empty((len(chosen), HIDDEN), np.int16)
+    for i, token in enumerate(chosen):
+        sums = load(weights.hidden_bias, 0, HIDDEN)
+        for place in range(WINDOW):
+            sums = add_scaled(sums, shares, around[token, place] * _SHARES + place * HIDDEN, 1)
+        store(hidden, i * HIDDEN, positive_part(sums))
+    scores = np.empty(TAG_LANES, np.int32)
+    for i, token in enumerate(chosen):
+        products = load(weights.output_bias, 0, TAG_LANES)
+        for unit in range(hidden.shape[1]):
+            products = add_scaled(products, weights.output, unit * TAG_LANES, hidden[i, unit])
+        store(scores, 0, products)
+        best = scores[0] * TAG_LANES
+        for tag in range(1, UNTAGGED):
+            best = max(best, scores[tag] * TAG_LANES + tag)
+        tags[token] = best & (TAG_LANES - 1)
     return tags

@@ -8,7 +8,7 @@ from kpe_spark.columnar.strings import Strings
 
 
 class Passages(NamedTuple):
-    """A passage is a field, or one item of a list field. Document `d` has `offsets[d]:offsets[d+1]`.
+    """A passage is a field, or an item of one. Document `d` has `offsets[d]:offsets[d + 1]`.
 
     `fields` indexes `field_names`. `items` is -1 outside a list. A passage that was cut from a
     longer text begins `bases` code points into it.

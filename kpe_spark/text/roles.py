@@ -51,9 +51,10 @@ def _is_name(text: Text, tokens: Tokens, token: int, tag: int) -> bool:
 
 
 @step
-def _is_coined(text: Text, start: int, end: int) -> bool:
-    """IL6 and C# are names, wherever they stand."""
-    return has_class(text, start, end, DIGIT) or has_class(text, start, end, PUNCTUATION)
+def _is_coined(text: Text, start: int, end: int, role: int) -> bool:
+    """C# is a name wherever it stands, and so is IL6, though 3D may be an adjective."""
+    signed = has_class(text, start, end, PUNCTUATION)
+    return signed or (role < MODIFIER and has_class(text, start, end, DIGIT))
 
 
 @kernel
@@ -71,8 +72,8 @@ def assign_roles(text: Text, tokens: Tokens, traits: np.ndarray, tags: np.ndarra
             roles[token] = NOUN if _is_name(text, tokens, token, tag) else NOTHING
         elif trait == ONE_LETTER:
             roles[token] = NOUN if text.classes[start] == UPPER else NOTHING
-        elif _ROLE_OF_TAG[tag] < MODIFIER and _is_coined(text, start, tokens.ends[token]):
-            roles[token] = NOUN
         else:
-            roles[token] = _ROLE_OF_TAG[tag]
+            role = _ROLE_OF_TAG[tag]
+            coined = role != NOUN and _is_coined(text, start, tokens.ends[token], role)
+            roles[token] = NOUN if coined else role
     return roles

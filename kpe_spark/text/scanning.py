@@ -7,6 +7,7 @@ nothing matches. Looking ahead is safe because every passage is followed by an E
 import numpy as np
 
 from kpe_spark.columnar.jit import step
+from kpe_spark.columnar.strings import packed
 from kpe_spark.text.characters import (
     APOSTROPHE,
     DIGIT,
@@ -20,24 +21,18 @@ from kpe_spark.text.characters import (
     Text,
 )
 
-
-def _packed(words: str) -> np.ndarray:
-    """Words of up to seven ASCII letters as integers, which kernels compare at once."""
-    return np.array([int.from_bytes(word.encode()) for word in words.split()], np.int64)
-
-
-_DOMAINS = _packed("com org net edu gov io co ly uk de fr info tv gl eu ca au ru app dev")
-_SCRIPT_ENDINGS = _packed("js py")
-_NAME_ENDINGS = _packed("js py net ai")
-_ABBREVIATIONS = _packed(
+_DOMAINS = packed("com org net edu gov io co ly uk de fr info tv gl eu ca au ru app dev")
+_SCRIPT_ENDINGS = packed("js py")
+_NAME_ENDINGS = packed("js py net ai")
+_ABBREVIATIONS = packed(
     "al approx ca cf dr eq eqs fig figs ft gen gov jr lt mr mrs ms mt prof ref rep resp rev sen sgt"
     " sp spp sr st subsp var viz vol vs"
 )
-_CLITICS = _packed("s re ll ve d m")
-_ENTITIES = _packed("amp lt gt quot apos nbsp")
-_WEB = _packed("www")
-_SCHEMES = _packed("http https ftp doi")
-_SURNAME_PREFIXES = _packed("mc")
+_CLITICS = packed("s re ll ve d m")
+_ENTITIES = packed("amp lt gt quot apos nbsp")
+_WEB = packed("www")
+_SCHEMES = packed("http https ftp doi")
+_SURNAME_PREFIXES = packed("mc")
 
 
 @step
@@ -309,8 +304,7 @@ def hashtag_word_end(text: Text, start: int, end: int) -> int:
         elif current == UPPER and text.classes[after] == LOWER:
             if text.data[after] != ord("s") or text.classes[after + 1] == LOWER:
                 break
-        elif current == DIGIT and previous == LOWER and at - start > 2 and at + 4 <= end:
-            if class_end(text, at) - at == 4:
-                break
+        elif current == DIGIT and previous == LOWER and class_end(text, at) - at == 4:
+            break
         previous, at = current, after
     return at

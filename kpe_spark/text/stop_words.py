@@ -20,8 +20,8 @@ _FUNCTION_WORDS = """
     's 're 'll 've 'd 'm n't al al. cf. e.g e.g. eg et i.e i.e. ie resp. viz. vs vs.
 """
 _CHAT = """
-    ah aint amp arent aw aww bc btw cant cc couldnt coz cuz didnt doesnt dont fyi gonna gotta ha haha
-    hahaha hahahaha havent hes hey hi hmm htt http https idk im imo isnt ive lmao lmfao lol n nah
+    ah aint amp arent aw aww bc btw cant cc couldnt coz cuz didnt doesnt dont fyi gonna gotta ha
+    haha hahaha havent hes hey hi hmm htt http https idk im imo isnt ive lmao lmfao lol n nah
     nope oh ok okay omg pls plz please rt shes shouldnt smh tbh thank thanks thats theres theyre tho
     thx u ugh ur w wanna wasnt whats wont wouldnt wow wtf xd y'all ya yall yay yeah yep yo youre
 """

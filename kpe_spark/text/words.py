@@ -1,9 +1,11 @@
 """The word table: whatever depends on a word alone is worked out once, when it is first met."""
 
+import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
 from kpe_spark.columnar import strings
 from kpe_spark.columnar.growing import GrowingArray, GrowingStrings, Numbering
@@ -14,6 +16,9 @@ from kpe_spark.text.characters import Text
 from kpe_spark.text.keys import lower_case, singular
 from kpe_spark.text.stop_words import NAMES_LIKE_STOP_WORDS, STOP_WORDS
 from kpe_spark.text.tokens import IN_HASHTAG, NUMBER, Tokens
+
+# Archives have no end of new words. At about 600 bytes each, these take 200 MB.
+MOST_WORDS = 350_000
 
 # The first entries. EDGE stands beyond a sentence's ends; the others stand for all the long
 # numbers, symbols, links and mentions, each at the index of its kind of token.
@@ -29,76 +34,81 @@ _TRAITS = {**dict.fromkeys(STOP_WORDS, STOP), "'s": STOP | POSSESSIVE}
 class Words(NamedTuple):
     """A row a distinct spelling."""
 
+    written: Strings
+    lower: Strings
     keys: Strings
     key_hashes: np.ndarray
     traits: np.ndarray
 
 
-class Spellings(NamedTuple):
-    """Some words as written, in lower case, and as the hashes of their keys."""
+def describe_words(written: Strings) -> Words:
+    lower = lower_case(written)
+    keys = singular(lower)
+    stop_words, stop_traits, names = _special_words()
+    stops = stop_words.find(hash_strings(lower))
+    one_letter = pc.utf8_length(strings.to_arrow(lower)).to_numpy() == 1
+    traits = np.where(stops >= 0, stop_traits[stops], ONE_LETTER * one_letter).astype(np.uint8)
+    traits[names.find(hash_strings(written)) >= 0] = NAME_LIKE
+    return Words(written, lower, keys, hash_strings(keys), traits)
 
-    written: list[str]
-    lower: list[str]
-    key_hashes: np.ndarray
+
+@functools.cache
+def _special_words() -> tuple[Numbering, np.ndarray, Numbering]:
+    stop_words, names = (
+        Numbering.of(hash_strings(strings.from_list(list(words))))
+        for words in (_TRAITS, NAMES_LIKE_STOP_WORDS)
+    )
+    return stop_words, np.array(list(_TRAITS.values())), names
 
 
 class WordTable:
     """Gives each spelling an id. Ids depend on the order of arrival, so results must not."""
 
     def __init__(self) -> None:
-        self._numbering = Numbering()
-        self._written: list[str] = []
-        self._lower: list[str] = []
-        self._keys = GrowingStrings()
+        self._written, self._lower, self._keys = (GrowingStrings() for _ in range(3))
         self._key_hashes = GrowingArray(np.empty(0, np.uint64))
         self._traits = GrowingArray(np.empty(0, np.uint8))
-        self._derived: dict[Callable[[Spellings], np.ndarray], GrowingArray] = {}
+        self._derived: dict[Callable[[Words], np.ndarray], GrowingArray] = {}
         self._stand_ins = hash_strings(strings.from_list(STAND_INS))
-        self._numbering.add(self._stand_ins)
-        self._add(STAND_INS)
+        self._numbering = Numbering.of(self._stand_ins)
+        self._add(strings.from_list(STAND_INS))
 
     def __len__(self) -> int:
-        return len(self._written)
+        return len(self._numbering)
 
-    @property
-    def words(self) -> Words:
-        return Words(self._keys.values, self._key_hashes.values, self._traits.values)
+    def words(self, first: int = 0) -> Words:
+        return Words(
+            self._written.since(first),
+            self._lower.since(first),
+            self._keys.since(first),
+            self._key_hashes.values[first:],
+            self._traits.values[first:],
+        )
 
     def identify(self, text: Text, tokens: Tokens) -> np.ndarray:
         """Each token's word id."""
         ids, new = self._numbering.add(_hash_tokens(text, tokens, self._stand_ins))
         if len(new):
-            self._add(strings.to_list(strings.to_arrow(_spell(text, tokens, new))))
+            self._add(_spell(text, tokens, new))
         return ids
 
-    def derive(self, describe: Callable[[Spellings], np.ndarray]) -> np.ndarray:
+    def derive(self, describe: Callable[[Words], np.ndarray]) -> np.ndarray:
         """A row for every word id, calling `describe` only on words that it has not seen."""
-        known = self._derived.get(describe)
-        done = len(known.values) if known else 0
-        if done < len(self):
-            rows = describe(
-                Spellings(self._written[done:], self._lower[done:], self._key_hashes.values[done:])
-            )
-            if known:
-                known.append(rows)
-            else:
-                self._derived[describe] = GrowingArray(rows)
-        return self._derived[describe].values
+        column = self._derived.get(describe)
+        if column is None:
+            rows = describe(self.words())
+            column = self._derived[describe] = GrowingArray(rows, MOST_WORDS * 9 // 8)
+        elif len(column.values) < len(self):
+            column.append(describe(self.words(len(column.values))))
+        return column.values
 
-    def _add(self, written: list[str]) -> None:
-        lower = list(map(lower_case, written))
-        keys = strings.from_list(list(map(singular, lower)))
-        traits = [
-            NAME_LIKE
-            if word in NAMES_LIKE_STOP_WORDS
-            else _TRAITS.get(lowered, ONE_LETTER * (len(lowered) == 1))
-            for word, lowered in zip(written, lower, strict=True)
-        ]
-        self._written += written
-        self._lower += lower
-        self._keys.append(keys)
-        self._key_hashes.append(hash_strings(keys))
-        self._traits.append(np.array(traits, np.uint8))
+    def _add(self, written: Strings) -> None:
+        new = describe_words(written)
+        self._written.append(new.written)
+        self._lower.append(new.lower)
+        self._keys.append(new.keys)
+        self._key_hashes.append(new.key_hashes)
+        self._traits.append(new.traits)
 
 
 @kernel
