@@ -66,6 +66,7 @@ class Batch(NamedTuple):
     lines: Sequence[int] | None = None
     set_aside: Sequence[SetAside] = ()
     events: Sequence[Event] = ()
+    renamed_fields: Sequence[str] = ()  # those that the file has under another name
     has_all_columns: bool = False  # the file declares its columns, so none can appear later
 
     def place(self, row: int) -> Place:

@@ -6,7 +6,7 @@ import re
 from collections import deque
 from collections.abc import Collection, Iterator
 from itertools import islice
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 from kpe_spark.errors import KpeError
 from kpe_spark.formats.batch import (
@@ -42,14 +42,19 @@ class Header(NamedTuple):
 def recognises(source: Source) -> bool:
     if source.suffix in (".csv", ".tsv"):
         return True
-    header = source.encoding and find_header(source, text_names(source.options))
+    header = find_header(source, text_names(source.options))
     return bool(header and len(header.names) > 1 and header.fitting_rows > 0.8)
 
 
 def read(source: Source) -> Iterator[Batch]:
     if source.span.start:
         return  # a line break may lie inside quotes, so the file cannot be entered in the middle
-    header = find_header(source, text_names(source.options)) or _refuse(source)
+    header = find_header(source, text_names(source.options))
+    if not header:
+        if not source.damage:
+            raise no_text_column(source.name, _first_row(source))
+        yield source.damaged()
+        return
     builder = RecordBuilder(source, find_fields(source.name, header.names, source.options))
     is_ours = "keyphrases" in header.names
     for rows, places in read_rows(source, header):
@@ -66,11 +71,6 @@ def read(source: Source) -> Iterator[Batch]:
 
 def find_header(source: Source, wanted: Collection[str]) -> Header | None:
     """The row that names a wanted column, under the separator that best fits the rows below."""
-    if not source.encoding:
-        raise KpeError(
-            f"{source.name} is not UTF-8, UTF-16 or Windows-1252 text.\n"
-            "Name its encoding, as in --encoding shift_jis"
-        )
     csv.field_size_limit(MAX_RECORD_BYTES)
     head = source.head_text(source.encoding)
     headers = []
@@ -150,7 +150,7 @@ class _LineFeed:
         self._waiting.extendleft(reversed(self.taken[1:]))
 
     def _decode(self, source: Source, header_end: int) -> Iterator[tuple[Place, str]]:
-        for block in read_lines(source, source.encoding or "utf-8", split=False):
+        for block in read_lines(source, source.encoding, split=False):
             if isinstance(block, SetAside):
                 self.faults.append(block)
                 continue
@@ -186,8 +186,8 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
 
 
-def _refuse(source: Source) -> NoReturn:
-    lines = source.head_text(source.encoding or "utf-8").splitlines()[:_SAMPLE_ROWS]
+def _first_row(source: Source) -> list[str]:
+    lines = source.head_text(source.encoding).splitlines()[:_SAMPLE_ROWS]
     first = next((line for line in lines if line.strip()), "")[:2000]
     row = next(csv.reader([first], delimiter=max(_SEPARATORS, key=first.count)), [])
-    raise no_text_column(source.name, [cell.strip() for cell in row] or ["no columns"])
+    return [cell.strip() for cell in row] or [""]

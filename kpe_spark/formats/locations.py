@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Callable
 from typing import NamedTuple, Self
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 import pyarrow as pa
 from pyarrow import fs
@@ -74,7 +74,7 @@ Locate = Callable[[str], Location]
 
 def locate(name: str) -> Location:
     if name.startswith("file:/"):
-        name = unquote(urlsplit(name).path)
+        name = unquote(re.sub(r"^file:(//[^/]*)?", "", name))
     uri = _URI.fullmatch(name)
     if not uri:
         return Location(fs.LocalFileSystem(), os.path.abspath(os.path.expanduser(name)))

@@ -70,6 +70,12 @@ def no_text_column(file: str, names: Sequence[str]) -> KpeError:
     )
 
 
+def missing_columns(option: str, missing: Sequence[str], names: Sequence[str]) -> KpeError:
+    return KpeError(
+        f"{option} names {', '.join(missing)}, which the input lacks. It has: {', '.join(names)}."
+    )
+
+
 def _called(names: Iterable[str], plain_names: Sequence[str]) -> list[str]:
     # Punctuation at the edge tells columns apart: MongoDB's `_id` is not the post's `id`.
     return [name for name in names if plain(name) in plain_names and not name.startswith("_")]

@@ -9,7 +9,7 @@ from kpe_spark.formats.lines import parse_lines, read_lines, wrong_encoding
 from kpe_spark.formats.source import Source
 
 _OTHER_FORMATS = (".json", ".js", ".xml", ".nxml", ".html", ".htm", ".pdf", ".bib", ".ris")
-_MOST_NULS = 0.01
+_MOST_NOISE = 0.01
 
 
 def recognises(source: Source) -> bool:
@@ -18,14 +18,12 @@ def recognises(source: Source) -> bool:
         not source.named or source.suffix in _OTHER_FORMATS
     ):
         return False
-    if not source.encoding:
-        return False
     text = source.head_text(source.encoding)
-    return text.count("\0") <= max(1, _MOST_NULS * len(text))
+    return text.count("\0") + text.count("\ufffd") <= max(1, _MOST_NOISE * len(text))
 
 
 def read(source: Source) -> Iterator[Batch]:
-    for block in read_lines(source, source.encoding or "utf-8"):
+    for block in read_lines(source, source.encoding):
         texts, places = parse_lines(source.name, block, _decode_all, _decode_one)
         yield places._replace(records=pa.record_batch({"text": pa.array(texts, pa.string())}))
 

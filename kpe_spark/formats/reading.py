@@ -12,7 +12,7 @@ from kpe_spark.formats import delimited, json_lines, parquet, plain_text
 from kpe_spark.formats.batch import SKIPPED_FILE, Batch, Event, Place, Reason, set_aside
 from kpe_spark.formats.listing import InputFile
 from kpe_spark.formats.options import ReadOptions
-from kpe_spark.formats.source import Source, Span
+from kpe_spark.formats.source import HEAD_BYTES, Source, Span
 from kpe_spark.formats.types import to_json
 from kpe_spark.record import MAX_CHARACTERS
 
@@ -58,7 +58,7 @@ def read_file(
 
 
 def read_source(source: Source) -> Iterator[Batch]:
-    if not source.head.strip() and not source.damage and len(source.head) < 1024:
+    if not source.head.strip() and not source.damage and len(source.head) < HEAD_BYTES:
         return
     if source.options.format:
         yield from named_format(source.options.format).read(source)
@@ -70,11 +70,10 @@ def read_source(source: Source) -> Iterator[Batch]:
 
 def _unrecognised(source: Source) -> Batch:
     if source.damage:
-        reason, detail = Reason.DAMAGED_FILE, source.damage
-    else:
-        reason, detail = Reason.UNKNOWN_FORMAT, f"not one of: {', '.join(FORMATS)}; see --format"
-        if not source.named:
-            return _skipped(source.name, reason.value)
+        return source.damaged()
+    reason, detail = Reason.UNKNOWN_FORMAT, f"not one of: {', '.join(FORMATS)}; see --format"
+    if not source.named:
+        return _skipped(source.name, reason.value)
     return Batch(source.name, set_aside=[set_aside(source.name, Place(0), reason, detail)])
 
 

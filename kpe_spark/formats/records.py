@@ -89,7 +89,8 @@ class RecordBuilder:
         records = pa.record_batch(
             [*arrays.values(), *raw_columns.values()], names=renamed([*arrays, *raw_columns], {})
         )
-        return places._replace(records=records).without(faults)
+        fields = [self._renames[name] for name in names if name in self._renames]
+        return places._replace(records=records, renamed_fields=fields).without(faults)
 
     def _field(self, name: str, column: Column) -> tuple[pa.Array, dict[int, object]]:
         """The column in its field's type, and the values that do not fit, by row."""

@@ -14,6 +14,7 @@ from typing import IO, Any, NamedTuple
 
 from charset_normalizer import from_bytes
 
+from kpe_spark.formats.batch import Batch, Place, Reason, set_aside
 from kpe_spark.formats.options import ReadOptions
 
 if sys.version_info >= (3, 14):
@@ -79,8 +80,8 @@ class Source:
         return (path.with_suffix("") if path.suffix in COMPRESSED_SUFFIXES else path).suffix
 
     @cached_property
-    def encoding(self) -> str | None:
-        """The encoding of a text file, or None for a file that is not text."""
+    def encoding(self) -> str:
+        """If none fits it is UTF-8, under which the lines that are not get set aside."""
         if self.options.encoding:
             return self.options.encoding
         sample = self.head
@@ -89,7 +90,12 @@ class Source:
         for candidates in (["utf_8"], ["utf_16", "cp1252"]):
             if match := from_bytes(sample, cp_isolation=candidates).best():
                 return match.encoding
-        return None
+        return "utf-8"
+
+    def damaged(self) -> Batch:
+        """For a reader that `damage` leaves with nothing to go on."""
+        fault = set_aside(self.name, Place(0), Reason.DAMAGED_FILE, self.damage or "", self.head)
+        return Batch(self.name, set_aside=[fault])
 
     def head_text(self, encoding: str) -> str:
         return self.head.decode(encoding, "replace").removeprefix("\ufeff")

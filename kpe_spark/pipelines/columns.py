@@ -1,10 +1,9 @@
 """Checking that an input has the columns that a job's settings name."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from kpe_spark.errors import KpeError
 from kpe_spark.fields import columns_read
-from kpe_spark.formats.names import no_text_column
+from kpe_spark.formats.names import missing_columns, no_text_column
 from kpe_spark.pipelines.settings import JobSettings
 from kpe_spark.record import DEFAULT_FIELDS
 
@@ -14,15 +13,7 @@ def text_columns(names: Sequence[str], settings: JobSettings) -> list[str]:
     subject = settings.inputs[0] if len(settings.inputs) == 1 else "the input"
     for field, name in settings.column.items():
         if field not in names:
-            require(names, [name], "--column")
+            raise missing_columns("--column", [name], names)
     if not settings.fields and not set(names) & set(DEFAULT_FIELDS):
         raise no_text_column(subject, names)
     return columns_read(names, settings.fields)
-
-
-def require(names: Sequence[str], wanted: Iterable[str], option: str) -> None:
-    if missing := [name for name in wanted if name not in names]:
-        raise KpeError(
-            f"{option} names {', '.join(missing)}, which the input lacks. "
-            f"It has: {', '.join(names)}."
-        )

@@ -19,6 +19,7 @@ from pyspark.sql import functions as F
 from kpe_spark.errors import KpeError
 from kpe_spark.formats.batch import MAX_COLUMNS
 from kpe_spark.formats.listing import InputFile, list_files
+from kpe_spark.formats.names import missing_columns
 from kpe_spark.formats.options import ReadOptions
 from kpe_spark.formats.reading import read_file
 from kpe_spark.formats.source import Span
@@ -77,7 +78,7 @@ def read_locally(files: Sequence[InputFile], options: ReadOptions) -> Documents:
     tally = Tally.decode(parcels[-1]["content"][0].as_py())
     return Documents(
         tally,
-        _schema(tally),
+        _schema(tally, options),
         lambda schema: LocalRows(schema, partial(open_parcels, schema, of_kind[Kind.RECORDS])),
         lambda: (parcel["content"][0].as_py() for parcel in of_kind[Kind.SET_ASIDE]),
     )
@@ -97,7 +98,7 @@ def read_on_spark(
     try:
         tallies = [Tally.decode(row.content) for row in of_kind[Kind.TALLY].collect()]
         tally = Tally.sum(tallies)
-        unified = _schema(tally)
+        unified = _schema(tally, options)
     except BaseException:
         parcels.unpersist()
         raise
@@ -130,7 +131,7 @@ def _read_native(
     )
 
 
-def _schema(tally: Tally) -> pa.Schema:
+def _schema(tally: Tally, options: ReadOptions) -> pa.Schema:
     if tally.error:
         raise KpeError(tally.error)
     if not tally.records:
@@ -141,6 +142,8 @@ def _schema(tally: Tally) -> pa.Schema:
     schema = unify(pa.ipc.read_schema(pa.py_buffer(stored)) for stored in tally.schemas)
     if len(schema) > MAX_COLUMNS:
         raise KpeError(f"the input has {len(schema):,} columns. The limit is {MAX_COLUMNS:,}.")
+    for field in options.column.keys() - tally.renamed_fields:
+        raise missing_columns("--column", [options.column[field]], schema.names)
     return schema
 
 

@@ -13,8 +13,9 @@ from pyspark.sql import functions as F
 from kpe_spark.errors import KpeError
 from kpe_spark.extractor import Extractor, load
 from kpe_spark.formats.locations import locate
+from kpe_spark.formats.names import missing_columns
 from kpe_spark.formats.options import ReadOptions
-from kpe_spark.pipelines.columns import require, text_columns
+from kpe_spark.pipelines.columns import text_columns
 from kpe_spark.pipelines.documents import Documents
 from kpe_spark.pipelines.idf import document_frequencies
 from kpe_spark.pipelines.job import Job, Result, Summary
@@ -35,7 +36,8 @@ def run(settings: ExtractSettings, watcher: Watcher | None = None) -> Summary:
 
         def check_columns(names: list[str]) -> None:
             text_columns(names, settings)
-            require(names, settings.keep or (), "--keep")
+            if missing := [name for name in settings.keep or () if name not in names]:
+                raise missing_columns("--keep", missing, names)
 
         def transform(documents: Documents) -> Result:
             fitted = extractor

@@ -30,6 +30,7 @@ class Tally(msgspec.Struct):
     records: int = 0
     size: int = 0
     schemas: list[bytes] = []
+    renamed_fields: set[str] = set()
     set_aside: dict[str, int] = {}
     events: dict[str, int] = {}
     examples: list[str] = []
@@ -51,6 +52,7 @@ class Tally(msgspec.Struct):
         self.records += other.records
         self.size += other.size
         self.schemas += [schema for schema in other.schemas if schema not in self.schemas]
+        self.renamed_fields |= other.renamed_fields
         self.set_aside = dict(Counter(self.set_aside) + Counter(other.set_aside))
         self.events = dict(Counter(self.events) + Counter(other.events))
         self.examples = (self.examples + other.examples)[:_EXAMPLES]
@@ -64,6 +66,7 @@ def tally_of(batch: Batch) -> Tally:
         records=len(records),
         size=records.nbytes,
         schemas=[schema_of(records).serialize().to_pybytes()] if len(records) else [],
+        renamed_fields=set(batch.renamed_fields),
         set_aside=Counter(fault.reason for fault in batch.set_aside),
         events=Counter(event.kind for event in batch.events),
         examples=[_describe(fault) for fault in batch.set_aside[:_EXAMPLES]],

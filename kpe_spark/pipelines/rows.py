@@ -74,9 +74,11 @@ class SparkRows:
         return self.source.mapInArrow(partial(_run, self.steps), spark_schema(self.schema))
 
     def map(self, step: Step, schema: pa.Schema) -> "SparkRows":
-        # Spark labels times with the session's zone, and names a list's items in its own way.
-        steps = self.steps or (partial(_conformed, self.schema),)
-        return SparkRows(schema, self.source, (*steps, step))
+        if self.steps:
+            return SparkRows(schema, self.source, (*self.steps, step))
+        # mapInArrow cannot take a column with a dot in its name.
+        numbered = self.source.toDF(*map(str, range(len(self.schema))))
+        return SparkRows(schema, numbered, (partial(_restored, self.schema), step))
 
     def stream(self) -> Iterator[pa.RecordBatch]:
         """The batches in order, on the driver, which holds one partition at a time."""
@@ -101,8 +103,9 @@ def _run(steps: Iterable[Step], batches: Batches) -> Batches:
     return batches
 
 
-def _conformed(schema: pa.Schema, batches: Batches) -> Batches:
-    return (conform(batch, schema) for batch in batches)
+def _restored(schema: pa.Schema, batches: Batches) -> Batches:
+    """Our names and types again: Spark labels times with the session's zone."""
+    return (conform(batch.rename_columns(schema.names), schema) for batch in batches)
 
 
 def _packed(batches: Batches) -> Batches:
