@@ -3,6 +3,7 @@
 import operator
 import threading
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -11,8 +12,10 @@ from kpe_spark.documents import Documents, to_batches
 from kpe_spark.errors import KpeError
 from kpe_spark.fields import columns_read, field_names, sources, to_passages
 from kpe_spark.idf.table import IdfTable, bundled_table
-from kpe_spark.methods import METHODS, check_name
+from kpe_spark.methods import AUTO, TRAINED, UNTRAINED, method_class
+from kpe_spark.model import Model
 from kpe_spark.options import Options
+from kpe_spark.rankers.ranking import Method, Setup
 from kpe_spark.rankers.selection import select
 from kpe_spark.record import KEYPHRASES_TYPE, Keyphrase
 from kpe_spark.results import to_column, to_objects
@@ -22,11 +25,11 @@ from kpe_spark.text.analysis import Analyser
 class Extractor:
     """Finds keyphrases. A document's result depends on nothing but it and the model."""
 
-    def __init__(self, method: str, options: Options, idf: IdfTable | None = None) -> None:
+    def __init__(self, method: str | Model, options: Options, idf: IdfTable | None = None) -> None:
         self.method, self.options, self.idf = method, options, idf
         self._fields = field_names(options.fields)
         self._columns = [column for field in self._fields for column in sources(field)]
-        self._ranker = METHODS[method](options, idf or bundled_table())
+        self._ranker = _build(method, options, idf)
         self._analyser = Analyser()
         self._lock = threading.Lock()
 
@@ -67,12 +70,37 @@ def check_top(top: Any) -> int:
     return operator.index(top)
 
 
-def load(method: str = "auto", **options: Any) -> Extractor:
-    """An extractor for a method. See `Options` for the options."""
-    check_name(method)
-    checked = Options.parse(options)
+def load(method: str | Path = "auto", **options: Any) -> Extractor:
+    """An extractor for a method or a model folder. See `Options` for the options."""
+    found = _find(method)
+    defaults = found.info.options if isinstance(found, Model) else {}
+    given = {name: value for name, value in options.items() if value is not None}
+    checked = Options.parse(defaults | given)
     if checked.idf == "input":
-        raise KpeError(
-            'idf="input" is for kpe extract. Make a table with kpe idf, and give its path.'
-        )
-    return Extractor(method, checked, IdfTable.read(checked.idf) if checked.idf else None)
+        raise KpeError('idf="input" is for kpe extract. Run kpe idf, and give its table\'s path.')
+    return Extractor(found, checked, IdfTable.read(checked.idf) if checked.idf else None)
+
+
+def _find(method: str | Path) -> str | Model:
+    names = ["auto", *UNTRAINED]
+    if isinstance(method, str) and method in names:
+        return method
+    if Path(method).expanduser().is_dir():
+        model = Model.read(Path(method).expanduser())
+        if model.info.method not in TRAINED:
+            raise KpeError(f"{method} is a model of an unknown method, {model.info.method!r}.")
+        return model
+    if method in TRAINED:
+        raise KpeError(f"{method} needs a model. Make one with kpe train, and give its folder.")
+    raise KpeError(
+        f"there is no method or model folder {str(method)!r}. The methods are: {', '.join(names)}."
+    )
+
+
+def _build(method: str | Model, options: Options, idf: IdfTable | None) -> Method:
+    if isinstance(method, str):
+        setup = Setup(options, idf or bundled_table(), {}, {})
+        return method_class(AUTO if method == "auto" else method)(setup)
+    info, arrays = method
+    setup = Setup(options, idf or method.idf or bundled_table(), info.settings, arrays)
+    return method_class(info.method)(setup)

@@ -1,23 +1,19 @@
-"""The methods, by name."""
+"""The methods, by name. Each is a class that is made from a `Setup` and has `rank`."""
 
-from collections.abc import Callable
+import pkgutil
+from typing import Any
 
-from kpe_spark.errors import KpeError
-from kpe_spark.idf.table import IdfTable
-from kpe_spark.options import Options
-from kpe_spark.rankers.positionrank import PositionRank
-from kpe_spark.rankers.ranking import Method
-from kpe_spark.rankers.textrank import TextRank
-from kpe_spark.rankers.tfidf import TfIdf
-
-METHODS: dict[str, Callable[[Options, IdfTable], Method]] = {
-    "auto": TfIdf,
-    "textrank": lambda options, _: TextRank(options),
-    "positionrank": lambda options, _: PositionRank(options),
-    "tfidf": TfIdf,
+# Named as strings, so that using one method imports no other's libraries.
+UNTRAINED = {
+    "textrank": "kpe_spark.rankers.textrank:TextRank",
+    "positionrank": "kpe_spark.rankers.positionrank:PositionRank",
+    "tfidf": "kpe_spark.rankers.tfidf:TfIdf",
 }
+# These need a model, which `kpe train` makes.
+TRAINED: dict[str, str] = {}
+
+AUTO = "tfidf"
 
 
-def check_name(method: str) -> None:
-    if method not in METHODS:
-        raise KpeError(f"there is no method {method!r}. The methods are: {', '.join(METHODS)}.")
+def method_class(name: str) -> Any:
+    return pkgutil.resolve_name((UNTRAINED | TRAINED)[name])

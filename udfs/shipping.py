@@ -1,6 +1,6 @@
 """Gets an extractor to the workers, which may share no disk with the driver.
 
-Tables travel as artifacts, which Spark Connect has too. A file is named by the hash of its
+Tables and models travel as artifacts, which Spark Connect has too. A file is named by the hash of its
 content, since a changed file under a used name would break the session.
 """
 
@@ -18,6 +18,7 @@ from pyspark.sql import SparkSession
 from kpe_spark.errors import KpeError
 from kpe_spark.extractor import Extractor
 from kpe_spark.idf.table import IdfTable
+from kpe_spark.model import Model
 from kpe_spark.options import Options
 
 
@@ -25,19 +26,27 @@ class Shipment(NamedTuple):
     """All that a task needs to find its extractor."""
 
     method: str
+    is_model_file: bool
     options: Options
     idf_file: str | None
 
     @functools.lru_cache(maxsize=2)  # noqa: B019 (a worker keeps its word table between tasks)
     def open(self) -> Extractor:
-        idf = IdfTable.open(Path(SparkFiles.get(self.idf_file))) if self.idf_file else None
-        return Extractor(self.method, self.options, idf)
+        method = Model.open(_received(self.method)) if self.is_model_file else self.method
+        idf = IdfTable.open(_received(self.idf_file)) if self.idf_file else None
+        return Extractor(method, self.options, idf)
 
 
 def ship(spark: SparkSession | None, extractor: Extractor) -> Shipment:
-    """`spark` may be None for an extractor with no table of its own."""
+    """`spark` may be None for an extractor with no table or model of its own."""
     idf_file = _send(spark, extractor.idf.save) if extractor.idf else None
-    return Shipment(extractor.method, extractor.options, idf_file)
+    if isinstance(extractor.method, Model):
+        return Shipment(_send(spark, extractor.method.save), True, extractor.options, idf_file)
+    return Shipment(extractor.method, False, extractor.options, idf_file)
+
+
+def _received(name: str) -> Path:
+    return Path(SparkFiles.get(name))
 
 
 @functools.cache

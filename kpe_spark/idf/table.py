@@ -34,7 +34,7 @@ class TableInfo(BaseModel):
 
 class IdfTable:
     def __init__(self, hashes: np.ndarray, counts: np.ndarray, info: TableInfo) -> None:
-        self._hashes, self._counts, self.info = hashes, counts, info
+        self.hashes, self.counts, self.info = hashes, counts, info
 
     @classmethod
     def from_counts(cls, hashes: np.ndarray, counts: np.ndarray, info: TableInfo) -> Self:
@@ -58,15 +58,15 @@ class IdfTable:
         return cls(hashes, counts, TableInfo.model_validate_json(reader.schema.metadata[b"info"]))
 
     def save(self, path: Path) -> None:
-        columns = {"hash": self._hashes, "documents": self._counts}
+        columns = {"hash": self.hashes, "documents": self.counts}
         batch = pa.record_batch(columns, metadata={"info": self.info.model_dump_json()})
         with pa.ipc.new_file(str(path), batch.schema) as writer:
             writer.write_batch(batch)
 
     def documents_with(self, key_hashes: np.ndarray) -> np.ndarray:
-        rows = look_up(self._hashes, key_hashes)
+        rows = look_up(self.hashes, key_hashes)
         counts = np.zeros(len(rows))
-        counts[rows >= 0] = self._counts[rows[rows >= 0]]
+        counts[rows >= 0] = self.counts[rows[rows >= 0]]
         return counts
 
     def idf(self, key_hashes: np.ndarray) -> np.ndarray:

@@ -1,18 +1,30 @@
 """What every method gives, and the step from words' scores to phrases' scores."""
 
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from kpe_spark.columnar.groups import Groups
 from kpe_spark.columnar.jit import kernel
+from kpe_spark.idf.table import IdfTable
 from kpe_spark.options import Options
 from kpe_spark.text.analysis import Analysis
 from kpe_spark.text.candidates import noun_phrases
 from kpe_spark.text.spans import Phrases, Spans
 
 
+class Setup(NamedTuple):
+    """All that a method is made from. Only trained methods have `settings` and `arrays`."""
+
+    options: Options
+    idf: IdfTable
+    settings: dict[str, Any]
+    arrays: dict[str, np.ndarray]
+
+
 class Ranking(NamedTuple):
+    """A phrase that scores minus infinity is never given."""
+
     phrases: Phrases
     scores: np.ndarray
 
@@ -27,7 +39,8 @@ def rank_by_words(batch: Analysis, terms: Groups, scores: np.ndarray, options: O
     totals, words = add_words(phrases.spans, terms.of, scores)
     if options.phrase_score == "mean":
         return Ranking(phrases, totals / words)
-    return Ranking(phrases, totals)
+    # The mean favours single words, and the sum favours long runs that stand only once.
+    return Ranking(phrases, totals / words * np.minimum(words, 2) * np.sqrt(phrases.counts))
 
 
 @kernel

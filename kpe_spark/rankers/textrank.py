@@ -3,8 +3,7 @@
 import numpy as np
 
 from kpe_spark.columnar.groups import Groups
-from kpe_spark.options import Options
-from kpe_spark.rankers.ranking import Ranking, rank_by_words
+from kpe_spark.rankers.ranking import Ranking, Setup, rank_by_words
 from kpe_spark.rankers.word_graph import graph_terms, link, pagerank
 from kpe_spark.text.analysis import Analysis
 
@@ -16,8 +15,8 @@ def textrank(batch: Analysis, terms: Groups, window: int) -> np.ndarray:
 
 
 class TextRank:
-    def __init__(self, options: Options) -> None:
-        self._options = options
+    def __init__(self, setup: Setup) -> None:
+        self._options = setup.options
 
     def rank(self, batch: Analysis) -> Ranking:
         terms = graph_terms(batch, self._options)

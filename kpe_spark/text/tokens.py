@@ -85,7 +85,7 @@ def _scan_sign(text: Text, start: int) -> tuple[int, int]:
         return scanning.mention_end(text, start), MENTION
     if sign_class == DOT and text.classes[start - 1] >= SPACE and _is_dot_net(text, start):
         return start + 4, WORD
-    if sign_class == DOT or sign_class == HYPHEN:
+    if sign_class in (DOT, HYPHEN):
         return scanning.class_end(text, start), PUNCTUATION
     markup = scanning.escape_end(text, start)
     if markup > start:
