@@ -1,4 +1,4 @@
-"""Records as the bytes of a JSON lines or CSV file."""
+"""Records as JSON lines, CSV or Parquet."""
 
 import csv
 import io
@@ -7,14 +7,31 @@ from typing import NamedTuple
 
 import msgspec
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from kpe_spark.formats.delimited import FORMULA
+from kpe_spark.formats.locations import Location
 from kpe_spark.formats.types import as_text
+
+_ROW_GROUP_BYTES = 32 << 20
 
 
 class TextFormat(NamedTuple):
     header: Callable[[pa.Schema], bytes]
     render: Callable[[pa.RecordBatch], bytes]
+
+
+def write_parquet(batches: Iterable[pa.RecordBatch], schema: pa.Schema, file: Location) -> None:
+    with file.create() as sink, pq.ParquetWriter(sink, schema) as writer:
+        group, size = [], 0
+        for batch in batches:
+            group.append(batch)
+            size += batch.nbytes
+            if size >= _ROW_GROUP_BYTES:
+                writer.write_table(pa.Table.from_batches(group))
+                group, size = [], 0
+        if group:
+            writer.write_table(pa.Table.from_batches(group))
 
 
 def json_lines(rows: Iterable[object]) -> bytes:

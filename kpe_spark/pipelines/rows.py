@@ -7,21 +7,23 @@ run in a single `mapInArrow`, so rows cross between the JVM and Python once.
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, islice
 
 import pyarrow as pa
-import pyarrow.parquet as pq
-from pyspark import StorageLevel
+from pyspark import StorageLevel, TaskContext
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
 from kpe_spark.formats.locations import Location
 from kpe_spark.formats.types import conform
+from kpe_spark.formats.writing import write_parquet
 
 Batches = Iterator[pa.RecordBatch]
 Step = Callable[[Batches], Batches]
 
 _PACKED = pa.schema({"packed": pa.binary()})
+_PARTS = pa.schema({"name": pa.string()})
 
 
 def pack(batch: pa.RecordBatch) -> bytes:
@@ -51,12 +53,7 @@ class LocalRows:
 
     def write_parquet(self, folder: Location) -> None:
         folder.filesystem.create_dir(folder.path)
-        with (
-            folder.child("part-00000.parquet").create() as file,
-            pq.ParquetWriter(file, self.schema) as writer,
-        ):
-            for batch in self.stream():
-                writer.write_batch(batch)
+        write_parquet(self.stream(), self.schema, folder.child("part-00000.parquet"))
 
 
 @dataclass(frozen=True)
@@ -91,7 +88,17 @@ class SparkRows:
             packed.unpersist()
 
     def write_parquet(self, folder: Location) -> None:
-        self.frame.write.parquet(folder.uri)
+        """Rows that are in Python anyway are written from there, far faster than by the JVM."""
+        if folder.hadoop_only or (folder.is_local and not self.steps):
+            self.frame.write.parquet(folder.uri)
+            return
+        # Only the files of the attempts that Spark accepted are moved into place.
+        attempts = folder.parent.child(f"{folder.name}-attempts")
+        for made in (folder, attempts):
+            made.filesystem.create_dir(made.path)
+        for part in self.map(partial(_written, self.schema, attempts), _PARTS).frame.collect():
+            folder.filesystem.move(attempts.child(part.name).path, folder.child(part.name).path)
+        attempts.filesystem.delete_dir(attempts.path)
 
 
 Rows = LocalRows | SparkRows
@@ -106,6 +113,16 @@ def _run(steps: Iterable[Step], batches: Batches) -> Batches:
 def _restored(schema: pa.Schema, batches: Batches) -> Batches:
     """Our names and types again: Spark labels times with the session's zone."""
     return (conform(batch.rename_columns(schema.names), schema) for batch in batches)
+
+
+def _written(schema: pa.Schema, folder: Location, batches: Batches) -> Batches:
+    task = TaskContext.get()
+    assert task
+    first = list(islice(batches, 1))
+    if first or task.partitionId() == 0:  # an empty result still needs its schema
+        name = f"part-{task.partitionId():05}-{task.taskAttemptId()}.parquet"
+        write_parquet(chain(first, batches), schema, folder.child(name))
+        yield pa.record_batch([[name]], schema=_PARTS)
 
 
 def _packed(batches: Batches) -> Batches:

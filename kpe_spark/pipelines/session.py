@@ -46,9 +46,11 @@ def spark_session(master: str | None) -> Iterator[SparkSession]:
     """A session for one job, stopped afterwards unless it was already running."""
     running = SparkSession.getActiveSession()
     spark = running or _start(master)
-    unset = [name for name in _SQL_DEFAULTS if spark.conf.get(name, None) is None]
+    # Several tasks a slot, so that the last round leaves few cores idle.
+    defaults = _SQL_DEFAULTS | {"spark.sql.files.minPartitionNum": str(4 * task_slots(spark))}
+    unset = [name for name in defaults if spark.conf.get(name, None) is None]
     for name in unset:
-        spark.conf.set(name, _SQL_DEFAULTS[name])
+        spark.conf.set(name, defaults[name])
     try:
         yield spark
     finally:
