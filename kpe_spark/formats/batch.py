@@ -13,12 +13,14 @@ MAX_RECORD_BYTES = 128 << 20
 MAX_DEPTH = 200
 MAX_COLUMNS = 2_000
 MAX_RAW_BYTES = 1 << 20
+MAX_ARCHIVE_DEPTH = 3
 
 SKIPPED_FILE = "skipped file"
 
 
 class Reason(StrEnum):
     BROKEN_JSON = "broken JSON"
+    BROKEN_XML = "broken XML"
     NOT_A_RECORD = "not a record"
     BROKEN_ROW = "broken row"
     WRONG_ENCODING = "wrong encoding"

@@ -106,6 +106,11 @@ def _files_below(root: Location, entries: list[fs.FileInfo]) -> Iterator[InputFi
             )
 
 
+def is_data(relative: str) -> bool:
+    """Whether a file of this path inside an archive is to be read."""
+    return not _BOOKKEEPING.search(relative) and not _STRAY.search(relative)
+
+
 def _partition(relative: str) -> tuple[tuple[str, str | None], ...]:
     pairs = re.findall(r"([^/=]+)=([^/]*)/", relative)
     return tuple(

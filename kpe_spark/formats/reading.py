@@ -1,6 +1,7 @@
 """The table of formats, and the one way in to all of them."""
 
 from collections.abc import Generator, Iterator
+from functools import partial
 from typing import IO, Protocol
 
 import pyarrow as pa
@@ -8,11 +9,19 @@ import pyarrow.compute as pc
 
 from kpe_spark.errors import KpeError
 from kpe_spark.fields import too_long
-from kpe_spark.formats import delimited, json_lines, parquet, plain_text
-from kpe_spark.formats.batch import SKIPPED_FILE, Batch, Event, Place, Reason, set_aside
-from kpe_spark.formats.listing import InputFile
+from kpe_spark.formats import delimited, jats, json_lines, parquet, plain_text, tar
+from kpe_spark.formats.batch import (
+    MAX_ARCHIVE_DEPTH,
+    SKIPPED_FILE,
+    Batch,
+    Event,
+    Place,
+    Reason,
+    set_aside,
+)
+from kpe_spark.formats.listing import InputFile, is_data
 from kpe_spark.formats.options import ReadOptions
-from kpe_spark.formats.source import HEAD_BYTES, Source, Span
+from kpe_spark.formats.source import HEAD_BYTES, ReadMember, Source, Span
 from kpe_spark.formats.types import to_json
 from kpe_spark.record import MAX_CHARACTERS
 
@@ -22,16 +31,26 @@ class Format(Protocol):
         """Judge by `source.head`, and by its suffix only where content cannot tell."""
 
     def read(self, source: Source) -> Iterator[Batch]:
-        """Give what starts in `source.span`. An archive calls `read_source` on each member."""
+        """Give what starts in `source.span`."""
+
+
+class Archive(Protocol):
+    def recognises(self, source: Source) -> bool: ...
+
+    def read(self, source: Source, read_member: ReadMember) -> Iterator[Batch]:
+        """Give what `read_member` gives for each file in it, and set aside any damage."""
 
 
 # The first to recognise a file reads it, so the particular go before the general.
 FORMATS: dict[str, Format] = {
     "parquet": parquet,
+    "jats": jats,
     "jsonl": json_lines,
     "csv": delimited,
     "text": plain_text,
 }
+# Opened whatever `--format` says, which is about the files inside.
+ARCHIVES: list[Archive] = [tar]
 
 
 def named_format(name: str) -> Format:
@@ -57,15 +76,29 @@ def read_file(
             yield _without_long_texts(_with_partition(batch, file), options)
 
 
-def read_source(source: Source) -> Iterator[Batch]:
+def read_source(source: Source, depth: int = 0) -> Iterator[Batch]:
     if not source.head.strip() and not source.damage and len(source.head) < HEAD_BYTES:
         return
-    if source.options.format:
+    if archive := next((it for it in ARCHIVES if it.recognises(source)), None):
+        if not source.span.start:
+            yield from archive.read(source, partial(_read_member, source, depth + 1))
+    elif source.options.format:
         yield from named_format(source.options.format).read(source)
     elif format := next((it for it in FORMATS.values() if it.recognises(source)), None):
         yield from format.read(source)
     elif not source.span.start:
         yield _unrecognised(source)
+
+
+def _read_member(archive: Source, depth: int, path: str, content: IO[bytes]) -> Iterator[Batch]:
+    name = f"{archive.name}/{path}"
+    if not is_data(path):
+        yield _skipped(name, "not data, going by its name")
+    elif depth > MAX_ARCHIVE_DEPTH:
+        detail = f"the limit is {MAX_ARCHIVE_DEPTH} archives within one another"
+        yield Batch(name, set_aside=[set_aside(name, Place(0), Reason.TOO_DEEP, detail)])
+    else:
+        yield from read_source(Source(name, content, archive.options, named=False), depth)
 
 
 def _unrecognised(source: Source) -> Batch:

@@ -7,7 +7,7 @@ import lzma
 import re
 import sys
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import IO, Any, NamedTuple
@@ -36,6 +36,10 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
         file, options=_LONG_WINDOW
     ),
 }
+
+
+# Reads a file in an archive, given its path there and its content.
+ReadMember = Callable[[str, IO[bytes]], Iterator[Batch]]
 
 
 class Span(NamedTuple):
