@@ -34,6 +34,7 @@ _SAMPLE_ROWS = 30
 
 class Header(NamedTuple):
     separator: str
+    padded: bool  # a space follows each separator
     names: list[str]
     last_line: int
     fitting_rows: float  # the share of the next rows that are as wide
@@ -81,7 +82,8 @@ def find_header(source: Source, wanted: Collection[str]) -> Header | None:
             if any(len(cell) < 200 and plain(cell) in wanted for cell in row):
                 fits = [len(below) == len(row) for below, _ in rows[index + 1 :]]
                 names = [cell.strip().strip('"') for cell in row]
-                headers.append(Header(separator, names, line, sum(fits) / (len(fits) or 1)))
+                padded = len(row) > 1 and all(cell.startswith(" ") for cell in row[1:])
+                headers.append(Header(separator, padded, names, line, sum(fits) / (len(fits) or 1)))
                 if len(row) > 1:
                     break
     first_line = min((header.last_line for header in headers), default=0)
@@ -97,7 +99,9 @@ def find_header(source: Source, wanted: Collection[str]) -> Header | None:
 def read_rows(source: Source, header: Header) -> Iterator[tuple[list[list[str]], Batch]]:
     """Rows as wide as the header, and a batch with their places and the broken rows."""
     feed = _LineFeed(source, header.last_line)
-    reader = csv.reader(feed, delimiter=header.separator, strict=True)
+    reader = csv.reader(
+        feed, delimiter=header.separator, skipinitialspace=header.padded, strict=True
+    )
     is_finished = False
     while not is_finished:
         rows: list[list[str]] = []

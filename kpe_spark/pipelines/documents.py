@@ -17,7 +17,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from kpe_spark.errors import KpeError
-from kpe_spark.formats.batch import MAX_COLUMNS
+from kpe_spark.formats.batch import BATCH_BYTES, MAX_COLUMNS
 from kpe_spark.formats.listing import InputFile, list_files
 from kpe_spark.formats.names import missing_columns
 from kpe_spark.formats.options import ReadOptions
@@ -149,4 +149,4 @@ def _schema(tally: Tally, options: ReadOptions) -> pa.Schema:
 
 def _is_uneven(sizes: list[int], slots: int) -> bool:
     """Whether one task, such as a large gzip's, would keep the other cores waiting."""
-    return max(sizes) > min(1.2 * sum(sizes) / slots, 2 * TASK_BYTES)
+    return max(sizes) > max(BATCH_BYTES, min(1.2 * sum(sizes) / slots, 2 * TASK_BYTES))

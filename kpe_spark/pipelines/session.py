@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
@@ -27,12 +27,6 @@ _SQL_DEFAULTS = {
     "spark.sql.execution.arrow.maxBytesPerBatch": str(16 << 20),
     "spark.sql.files.maxPartitionBytes": str(64 << 20),
     "spark.sql.parquet.columnarReaderBatchSize": "1024",  # rows may be whole papers
-}
-_LOCAL_DEFAULTS = {
-    "spark.driver.host": "127.0.0.1",
-    "spark.driver.bindAddress": "127.0.0.1",
-    "spark.ui.enabled": "false",
-    "spark.driver.defaultJavaOptions": "-XX:+UseParallelGC",
 }
 
 
@@ -102,10 +96,7 @@ def _start(master: str | None) -> SparkSession:
     _check_java()
     master = master or "local[*]"
     if master.startswith("local"):
-        builder = builder.config(map=dict(_LOCAL_DEFAULTS))
-        if "SPARK_DRIVER_MEMORY" not in os.environ:
-            megabytes = 2048 + 256 * (os.cpu_count() or 1)
-            builder = builder.config("spark.driver.memory", f"{megabytes}m")
+        builder = builder.config(map=_local_settings())
     with tempfile.TemporaryFile() as log:
         try:
             with _stderr_to(log):
@@ -117,6 +108,18 @@ def _start(master: str | None) -> SparkSession:
                 f"Spark did not start: {said[0].strip() if said else explain(error)}\n"
                 "It needs Java 17 or later, and a master such as local[*] or spark://HOST:7077."
             ) from None
+
+
+def _local_settings() -> dict[str, Any]:
+    cores = os.cpu_count() or 1
+    return {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.driver.memory": os.environ.get("SPARK_DRIVER_MEMORY", f"{2048 + 256 * cores}m"),
+        "spark.driver.defaultJavaOptions": "-XX:+UseParallelGC",
+        "spark.sql.shuffle.partitions": 4 * cores,
+    }
 
 
 def _check_java() -> None:

@@ -20,6 +20,7 @@ def with_separator(separator):
 SAVED = {
     "plain": TABLE,
     "semicolons": with_separator(";"),
+    "spaces": with_separator("; "),
     "tabs": with_separator("\t"),
     "separator-hint": "sep=;\n" + with_separator(";"),
     "byte-order-mark": TABLE.encode("utf-8-sig"),

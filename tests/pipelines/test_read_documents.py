@@ -33,7 +33,7 @@ def test_spark_reads_plain_parquet_itself(spark, tmp_path):
 @pytest.mark.parametrize(("name", "store"), [("a.txt", bytes), ("a.txt.gz", gzip.compress)])
 def test_one_large_file_is_shared_among_tasks_in_order(spark, tmp_path, monkeypatch, name, store):
     monkeypatch.setattr(tasks, "MIN_TASK_BYTES", 1000)
-    texts = [f"post {number}" for number in range(50_000)]
+    texts = [f"post number {number} on the tide tables" for number in range(50_000)]
     (tmp_path / name).write_bytes(store("\n".join(texts).encode()))
     rows = read_documents(spark, tmp_path / name).select("text", F.spark_partition_id()).collect()
     assert [text for text, _ in rows] == texts
