@@ -111,18 +111,14 @@ def read_rows(source: Source, header: Header) -> Iterator[tuple[list[list[str]],
         ):
             feed.taken.clear()
             try:
-                row = _fitted(next(reader), header, len(feed.taken))
+                row = _next_row(reader, feed, header)
             except StopIteration:
                 is_finished = True
                 break
-            except csv.Error:
-                row = None
-            place, line = feed.taken[0]
-            if row is None:
-                row = _reread_first_line(feed, header)
+            place = feed.taken[0][0]
             if row is None:
                 detail = f"it does not split into the header's {len(header.names)} columns"
-                raw = line.rstrip("\r\n").encode()
+                raw = "".join(line for _, line in feed.taken).rstrip("\r\n").encode()
                 feed.faults.append(set_aside(source.name, place, Reason.BROKEN_ROW, detail, raw))
                 if len(feed.faults) >= BATCH_ROWS:
                     break
@@ -152,6 +148,7 @@ class _LineFeed:
 
     def put_back_all_but_first(self) -> None:
         self._waiting.extendleft(reversed(self.taken[1:]))
+        del self.taken[1:]
 
     def _decode(self, source: Source, header_end: int) -> Iterator[tuple[Place, str]]:
         for block in read_lines(source, source.encoding, split=False):
@@ -178,12 +175,21 @@ def _fitted(row: list[str], header: Header, lines: int) -> list[str] | None:
     return row[:width] + [""] * (width - len(row))
 
 
-def _reread_first_line(feed: _LineFeed, header: Header) -> list[str] | None:
-    """Take quotes as plain characters, so that a stray one cannot swallow the rows below it."""
-    feed.put_back_all_but_first()
+def _next_row(reader: Iterator[list[str]], feed: _LineFeed, header: Header) -> list[str] | None:
+    """None if the lines now in `feed.taken` make no row."""
+    try:
+        cells = next(reader)
+    except csv.Error:
+        cells = None
+    if cells is not None and (row := _fitted(cells, header, len(feed.taken))):
+        return row
+    # Take quotes as plain characters, so that a stray one cannot swallow the rows below it.
     line = feed.taken[0][1].rstrip("\r\n")
     row = line.split(header.separator) if len(header.names) > 1 else [line]
-    return row if len(row) == len(header.names) else None
+    fits = len(row) == len(header.names)
+    if fits or cells is None:
+        feed.put_back_all_but_first()
+    return row if fits else None
 
 
 def _unguarded(cell: str) -> str:

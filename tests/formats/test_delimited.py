@@ -51,10 +51,10 @@ def test_a_stray_quote_swallows_nothing(read):
 
 
 def test_a_row_with_too_many_cells_is_set_aside(read):
-    found = read("a.csv", "id,text\n1,one\n2,two,three\n3\n")
+    found = read("a.csv", 'id,text\n1,one\n2,two,"three\nfour"\n3\n')
     assert found.records == [{"id": "1", "text": "one"}, {"id": "3", "text": None}]
     assert [(it.line, it.reason, it.raw) for it in found.set_aside] == [
-        (3, "broken row", "2,two,three")
+        (3, "broken row", '2,two,"three\nfour"')
     ]
 
 
