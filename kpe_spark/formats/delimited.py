@@ -73,16 +73,16 @@ def read(source: Source) -> Iterator[Batch]:
 def find_header(source: Source, wanted: Collection[str]) -> Header | None:
     """The row that names a wanted column, under the separator that best fits the rows below."""
     csv.field_size_limit(MAX_RECORD_BYTES)
-    head = source.head_text(source.encoding)
+    lines = io.StringIO(source.head_text(source.encoding), newline="").readlines()
     headers = []
     for separator in _SEPARATORS:
-        reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator)
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         rows = [(row, reader.line_num) for row in islice(reader, _SAMPLE_ROWS) if any(row)]
         for index, (row, line) in enumerate(rows):
             if any(len(cell) < 200 and plain(cell) in wanted for cell in row):
                 fits = [len(below) == len(row) for below, _ in rows[index + 1 :]]
                 names = [cell.strip().strip('"') for cell in row]
-                padded = len(row) > 1 and all(cell.startswith(" ") for cell in row[1:])
+                padded = lines[line - 1].count(f"{separator} ") == len(row) - 1 > 0
                 headers.append(Header(separator, padded, names, line, sum(fits) / (len(fits) or 1)))
                 if len(row) > 1:
                     break
