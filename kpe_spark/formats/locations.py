@@ -80,7 +80,7 @@ def locate(name: str) -> Location:
         return Location(fs.LocalFileSystem(), os.path.abspath(os.path.expanduser(name)))
     scheme = _ARROW_SCHEMES.get(uri["scheme"], uri["scheme"])
     try:
-        filesystem, _ = fs.FileSystem.from_uri(f"{scheme}://{uri['authority']}/")
+        filesystem = _filesystem(scheme, uri["authority"])
     except (pa.ArrowException, OSError, ValueError) as error:
         raise OutOfReach(f"cannot reach {name}: {error}") from None
     if scheme in _BUCKET_SCHEMES:
@@ -88,6 +88,13 @@ def locate(name: str) -> Location:
             filesystem, uri["authority"] + uri["path"].rstrip("/"), f"{uri['scheme']}://"
         )
     return locate_on(filesystem, name)
+
+
+def _filesystem(scheme: str, authority: str) -> fs.FileSystem:
+    if scheme == "s3" and (endpoint := os.environ.get("AWS_ENDPOINT_URL")):
+        # from_uri would ask Amazon for the region of a bucket that is not Amazon's.
+        return fs.S3FileSystem(endpoint_override=endpoint)
+    return fs.FileSystem.from_uri(f"{scheme}://{authority}/")[0]
 
 
 def locate_on(filesystem: fs.FileSystem, name: str) -> Location:
