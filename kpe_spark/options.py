@@ -9,11 +9,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from kpe_spark.errors import KpeError
 
 
-def _split_commas(names: object) -> object:
+def split_commas(names: object) -> object:
     return [name.strip() for name in names.split(",")] if isinstance(names, str) else names
 
 
-Names = Annotated[tuple[str, ...], BeforeValidator(_split_commas), Field(min_length=1)]
+Names = Annotated[tuple[str, ...], BeforeValidator(split_commas), Field(min_length=1)]
 Location = Annotated[str, BeforeValidator(lambda it: str(it) if isinstance(it, Path) else it)]
 
 

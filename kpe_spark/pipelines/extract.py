@@ -32,7 +32,7 @@ IDF_FROM_INPUT = "input"
 
 def run(settings: ExtractSettings, watcher: Watcher | None = None) -> Summary:
     with Job(settings, watcher) as job:
-        extractor = _load(settings, _reachable_idf(job, settings.idf))
+        extractor = _load(settings, reachable_idf(job, settings.idf))
 
         def check_columns(names: list[str]) -> None:
             text_columns(names, settings)
@@ -96,7 +96,7 @@ def _load(settings: ExtractSettings, idf: str | None) -> Extractor:
     return load(settings.method, **options, **({"idf": idf} if idf else {}))
 
 
-def _reachable_idf(job: Job, idf: str | None) -> str | None:
+def reachable_idf(job: Job, idf: str | None) -> str | None:
     """A name under which `load` finds the table: a copy, if it is not on this machine."""
     if idf in (None, IDF_FROM_INPUT):
         return None

@@ -16,6 +16,16 @@ _Inputs = Annotated[
 ]
 
 
+def read_toml(file: Path) -> dict[str, Any]:
+    try:
+        stored = tomllib.loads(file.read_text("utf-8-sig"))
+    except OSError as error:
+        raise KpeError(f"cannot read the settings file {file}: {error.strerror}.") from None
+    except ValueError as error:
+        raise KpeError(f"{file} is not valid TOML: {error}.") from None
+    return {name.replace("-", "_"): value for name, value in stored.items()}
+
+
 class JobSettings(ReadOptions):
     inputs: _Inputs = ()
     output: Location | None = Field(None, min_length=1)
@@ -25,14 +35,7 @@ class JobSettings(ReadOptions):
     @classmethod
     def load(cls, config: Path | None, given: Mapping[str, Any]) -> Self:
         """The settings in the file `config`, overridden by those `given`."""
-        try:
-            stored = tomllib.loads(config.read_text("utf-8-sig")) if config else {}
-        except OSError as error:
-            raise KpeError(f"cannot read the settings file {config}: {error.strerror}.") from None
-        except ValueError as error:
-            raise KpeError(f"{config} is not valid TOML: {error}.") from None
-        stored = {name.replace("-", "_"): value for name, value in stored.items()}
-        return cls.parse({**stored, **given})
+        return cls.parse({**(read_toml(config) if config else {}), **given})
 
     @property
     def needs_spark(self) -> bool:

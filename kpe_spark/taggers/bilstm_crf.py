@@ -1,0 +1,57 @@
+"""The BiLSTM-CRF of Figure 2 in the references paper (cited in rankers/tfidf.py).
+
+The defaults are those of its appendix.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from kpe_spark.idf.table import IdfTable
+from kpe_spark.options import Options
+from kpe_spark.taggers.crf_loss import crf_loss
+from kpe_spark.taggers.encoder import Encoder
+from kpe_spark.taggers.features import FEATURES, Context, FeatureNames, as_vectors, width
+from kpe_spark.taggers.neural import Network, NeuralTagger, NeuralTraining
+from kpe_spark.taggers.tags import BIO
+from kpe_spark.text.analysis import Analysis
+
+
+class BiLstmCrf(NeuralTagger):
+    """A BiLSTM-CRF on words, characters and features. A phrase's score is its probability."""
+
+    class Training(NeuralTraining):
+        features: FeatureNames = tuple(FEATURES)
+
+    scheme = BIO
+
+    @classmethod
+    def build(cls, settings: Training, words: int) -> Network:
+        return _Network(settings, words)
+
+    @classmethod
+    def features(
+        cls, batch: Analysis, settings: Training, options: Options, idf: IdfTable
+    ) -> np.ndarray:
+        return as_vectors(Context(batch, options, idf), settings.features, len(batch.ids))
+
+
+class _Network(Network):
+    """The features go into the LSTM, and join its states again after it."""
+
+    def __init__(self, settings: BiLstmCrf.Training, words: int) -> None:
+        super().__init__()
+        features = width(settings.features)
+        self.encoder = Encoder(settings, words, features)
+        self.dropout = nn.Dropout(settings.dropout)
+        self.output = nn.Linear(2 * settings.hidden + features, BIO.size)
+        self.transitions = nn.Parameter(torch.zeros(BIO.size, BIO.size))
+
+    def emissions(self, states: Tensor, features: Tensor, lengths: np.ndarray) -> Tensor:
+        return self.output(self.dropout(torch.cat([states, features], dim=1)))
+
+    def loss(
+        self, states: Tensor, features: Tensor, lengths: np.ndarray, tags: np.ndarray
+    ) -> Tensor:
+        emissions = self.emissions(states, features, lengths)
+        return crf_loss(emissions, self.transitions, lengths, tags) / len(lengths)

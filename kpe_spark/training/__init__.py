@@ -1,0 +1,1 @@
+"""From records with keywords to a model, in this process."""
