@@ -16,6 +16,7 @@ MAX_RAW_BYTES = 1 << 20
 MAX_ARCHIVE_DEPTH = 3
 
 SKIPPED_FILE = "skipped file"
+DELETION = "deletion notice"  # an event whose `id` and `namespace` name the deleted post
 
 
 class Reason(StrEnum):
