@@ -9,11 +9,13 @@ from pydantic import BeforeValidator, ConfigDict, Field, PositiveInt
 
 from kpe_spark.errors import KpeError
 from kpe_spark.evaluation.metrics import Average, Cut, Scope
+from kpe_spark.extractor import load
+from kpe_spark.fields import field_names
 from kpe_spark.methods import TRAINED
 from kpe_spark.options import Location, Options, Settings
 from kpe_spark.pipelines.settings import read_toml
 from kpe_spark.training.corpus import Training
-from kpe_spark.training.trainer import trainable
+from kpe_spark.training.trainer import split_settings
 
 Label = str | int | float | bool
 Labels = Annotated[
@@ -114,16 +116,16 @@ class Plan(Settings):
             **(_named(self.variants, axes.pop("variant"), "variant") if "variant" in axes else {}),
             **axes,
         }
-        method, training = str(values.pop("method")), None
+        method = str(values.pop("method"))
+        if method not in TRAINED:
+            values.pop("seed", None)  # a grid's seeds mean nothing to it
         try:
-            if method in TRAINED:
-                if not data.train:
-                    raise KpeError(f"the data set {dataset} has no train split to learn from.")
-                own = {key: values.pop(key) for key in values.keys() - Options.model_fields.keys()}
-                training = trainable(method).Training.parse(own)
-            else:
-                values.pop("seed", None)  # a grid's seeds mean nothing to it
-            options = Options.parse(values)
+            options, training = split_settings(method, values)
+            if not training:
+                load(method)
+            elif not data.train:
+                raise KpeError("there is no train split to learn from.")
+            field_names(options.fields)
         except KpeError as error:
             raise KpeError(f"for {name} on {dataset}, {error}") from None
         cuts = (None,) if recipe.whole_output else self.cuts

@@ -1,6 +1,7 @@
 """Training any method of `methods.TRAINED`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -32,6 +33,15 @@ def trainable(method: object) -> Trainable:
     else:
         fault = f"there is no method {method!r} to train"
     raise KpeError(f"{fault}. The methods that train are: {', '.join(TRAINED)}.")
+
+
+def split_settings(method: str, values: Mapping[str, Any]) -> tuple[Options, Training | None]:
+    """The options among `values`, and the rest as the method's own settings, if it trains."""
+    if method not in TRAINED:
+        return Options.parse(values), None
+    options = {name: value for name, value in values.items() if name in Options.model_fields}
+    own = {name: value for name, value in values.items() if name not in options}
+    return Options.parse(options), trainable(method).Training.parse(own)
 
 
 def with_keywords(records: pa.Table) -> pa.Table:

@@ -1,0 +1,29 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint install
+
+demo: $(VENV)/installed
+	$(BIN)/kpe extract samples/documents.jsonl --master 'local[2]' --top 4 \
+		--output out/demo.jsonl --overwrite
+	@$(BIN)/python samples/show.py out/demo.jsonl
+
+test: $(VENV)/installed
+	$(BIN)/pytest
+
+# mypy cannot follow udfs/ into the package in the source tree, so it checks a built copy.
+lint: $(VENV)/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf build
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --target build/typed .
+	cd build/typed && $(abspath $(BIN))/mypy --config-file $(CURDIR)/pyproject.toml \
+		--cache-dir $(CURDIR)/.mypy_cache kpe_spark $(CURDIR)/jobs
+
+install: $(VENV)/installed
+
+$(VENV)/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
