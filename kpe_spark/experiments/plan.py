@@ -84,6 +84,9 @@ class Plan(Settings):
         own = _read(file)
         base = _read(file.parent / str(own.pop("extends"))) if "extends" in own else {}
         plan = cls.parse({**base, **own, **given})
+        for recipe in plan.methods.values():
+            for name in recipe.on:
+                plan.data_set(name)
         for name, table in plan.tables.items():
             if table.kind not in ("coverage", "lengths"):
                 values = _named(plan.axes if "method" in plan.axes else {}, table.columns, "axis")
