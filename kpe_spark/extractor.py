@@ -12,13 +12,15 @@ from kpe_spark.documents import Documents, to_batches
 from kpe_spark.errors import KpeError
 from kpe_spark.fields import columns_read, field_names, sources, to_passages
 from kpe_spark.idf.table import IdfTable, bundled_table
-from kpe_spark.methods import AUTO, TRAINED, UNTRAINED, method_class
+from kpe_spark.methods import AUTO, PRETRAINED, TRAINED, UNTRAINED, method_class
 from kpe_spark.model import Model
+from kpe_spark.models import BUNDLED
 from kpe_spark.options import Options
 from kpe_spark.rankers.ranking import Method, Setup
 from kpe_spark.rankers.selection import select
 from kpe_spark.record import KEYPHRASES_TYPE, Keyphrase
 from kpe_spark.results import to_column, to_objects
+from kpe_spark.routing import KIND, are_papers
 from kpe_spark.text.analysis import Analyser
 
 
@@ -29,9 +31,13 @@ class Extractor:
         self.method, self.options, self.idf = method, options, idf
         self._fields = field_names(options.fields)
         self._columns = [column for field in self._fields for column in sources(field)]
-        self._ranker = _build(method, options, idf)
         self._analyser = Analyser()
         self._lock = threading.Lock()
+        self._rankers: dict[str, Method] = {}
+        if method == "auto":
+            self._columns.append(KIND)
+        else:
+            self._ranker(method)
 
     def extract(self, documents: Documents, top: int = 10) -> list[list[Keyphrase]]:
         """The best `top` phrases of each document, best first.
@@ -47,17 +53,46 @@ class Extractor:
 
     def columns(self, available: Iterable[str]) -> list[str]:
         """Which of a table's columns are read. It is an error if there is nothing to read."""
-        return columns_read(available, self.options.fields)
+        available = list(available)
+        routing = [KIND] if self.method == "auto" and KIND in available else []
+        return list(dict.fromkeys([*columns_read(available, self.options.fields), *routing]))
 
     def _run(self, documents: Documents, top: int) -> Iterator[pa.ListArray]:
         top = check_top(top)
         for records in to_batches(documents, self._fields, self._columns):
-            for passages in to_passages(records, self._fields):
-                with self._lock:
-                    batch = self._analyser.analyse(passages)
-                    ranking = self._ranker.rank(batch)
-                    spans, scores = select(batch, ranking, top, self.options.near_duplicates)
-                yield to_column(batch, spans, scores)
+            if self.method == "auto":
+                yield from self._route(records, top)
+            else:
+                yield from self._extract(self.method, records, top)
+
+    def _route(self, records: pa.RecordBatch, top: int) -> Iterator[pa.ListArray]:
+        papers = are_papers(records, self._fields)
+        if papers.all() or not papers.any():
+            yield from self._extract(AUTO[int(papers.any())], records, top)
+            return
+        read = records.select([name for name in records.schema.names if name in self._columns])
+        found = [
+            column
+            for method, wanted in zip(AUTO, (~papers, papers), strict=True)
+            for column in self._extract(method, read.filter(wanted), top)
+        ]
+        yield pa.concat_arrays(found).take(papers.argsort(kind="stable").argsort())
+
+    def _extract(
+        self, method: str | Model, records: pa.RecordBatch, top: int
+    ) -> Iterator[pa.ListArray]:
+        for passages in to_passages(records, self._fields):
+            with self._lock:
+                batch = self._analyser.analyse(passages)
+                ranking = self._ranker(method).rank(batch)
+                spans, scores = select(batch, ranking, top, self.options.near_duplicates)
+            yield to_column(batch, spans, scores)
+
+    def _ranker(self, method: str | Model) -> Method:
+        name = method if isinstance(method, str) else method.info.method
+        if name not in self._rankers:
+            self._rankers[name] = _build(method, self.options, self.idf)
+        return self._rankers[name]
 
     def __reduce__(self) -> tuple[Any, ...]:
         # For multiprocessing. The word table is only a cache, and stays behind.
@@ -82,12 +117,12 @@ def load(method: str | Path = "auto", **options: Any) -> Extractor:
 
 
 def _find(method: str | Path) -> str | Model:
-    names = ["auto", *UNTRAINED]
+    names = ["auto", *PRETRAINED, *UNTRAINED]
     if isinstance(method, str) and method in names:
         return method
     if Path(method).expanduser().is_dir():
         model = Model.read(Path(method).expanduser())
-        if model.info.method not in TRAINED:
+        if model.info.method not in TRAINED | PRETRAINED:
             raise KpeError(f"{method} is a model of an unknown method, {model.info.method!r}.")
         return model
     if method in TRAINED:
@@ -99,8 +134,9 @@ def _find(method: str | Path) -> str | Model:
 
 def _build(method: str | Model, options: Options, idf: IdfTable | None) -> Method:
     if isinstance(method, str):
-        setup = Setup(options, idf or bundled_table(), {}, {})
-        return method_class(AUTO if method == "auto" else method)(setup)
+        if method in UNTRAINED:
+            return method_class(method)(Setup(options, idf or bundled_table(), {}, {}))
+        method = Model.read(BUNDLED / method)
     info, arrays = method
     setup = Setup(options, idf or method.idf or bundled_table(), info.settings, arrays)
     return method_class(info.method)(setup)

@@ -77,7 +77,12 @@ def columns_read(available: Iterable[str], fields: Sequence[str] | None) -> list
 
 
 def too_long(batch: pa.RecordBatch, fields: Sequence[str] | None) -> pa.BooleanArray:
-    return pa.array(_lengths(_columns(batch, field_names(fields)), len(batch)) > MAX_CHARACTERS)
+    return pa.array(characters(batch, field_names(fields)) > MAX_CHARACTERS)
+
+
+def characters(batch: pa.RecordBatch, fields: tuple[str, ...]) -> np.ndarray:
+    """The length of each record's fields, added up."""
+    return _lengths(_columns(batch, fields), len(batch))
 
 
 def to_passages(batch: pa.RecordBatch, fields: tuple[str, ...]) -> Iterator[Passages]:

@@ -10,10 +10,18 @@ UNTRAINED = {
     "tfidf": "kpe_spark.rankers.tfidf:TfIdf",
 }
 # These need a model, which `kpe train` makes.
-TRAINED: dict[str, str] = {}
+TRAINED = {
+    "naive-bayes": "kpe_spark.rankers.naive_bayes:NaiveBayes",
+    "crf": "kpe_spark.taggers.crf:Crf",
+    "bilstm-crf": "kpe_spark.taggers.bilstm_crf:BiLstmCrf",
+}
 
-AUTO = "tfidf"
+# These come with their model, in the folder of the same name.
+PRETRAINED = {"papers": "kpe_spark.rankers.papers.ranker:Papers"}
+
+# What `auto` uses for posts and for papers.
+AUTO = ("tfidf", "tfidf")
 
 
 def method_class(name: str) -> Any:
-    return pkgutil.resolve_name((UNTRAINED | TRAINED)[name])
+    return pkgutil.resolve_name((UNTRAINED | TRAINED | PRETRAINED)[name])

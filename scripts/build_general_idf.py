@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import wordfreq
-from corpora import read_raw_posts, read_records
+from corpora import read_papers, read_raw_posts
 
 from kpe_spark.columnar import strings
 from kpe_spark.columnar.hashing import hash_strings
 from kpe_spark.idf.counter import DocumentCounter
 from kpe_spark.idf.table import BUNDLED_FILE, IdfTable, TableInfo
+from kpe_spark.record import RECORD_SCHEMA
 from kpe_spark.text.keys import keys_of
 
 MIN_DOCUMENTS = 3
@@ -24,7 +25,7 @@ GENERAL_DOCUMENTS, GENERAL_LENGTH = 300_000, 100
 
 def count(records: list[dict]) -> tuple[pa.Table, int]:
     counter = DocumentCounter(sub_spans=3)
-    counter.add(pa.RecordBatch.from_pylist(records))
+    counter.add(pa.RecordBatch.from_pylist(records, RECORD_SCHEMA))
     return pa.table(counter.drain()), counter.documents
 
 
@@ -37,7 +38,7 @@ def expected_counts() -> tuple[pa.Table, int]:
 
 
 SOURCES = {
-    "acm-cr": lambda data: count(read_records(data / "papers/acm-cr/train.jsonl.gz")),
+    "acm-cr": lambda data: count(read_papers(data, "acm-cr", "train")),
     "posts": lambda data: count(read_raw_posts(data)),
     "wordfreq": lambda _: expected_counts(),
 }

@@ -1,15 +1,23 @@
 """The public data sets, as lists of records."""
 
-import gzip
-import json
 from pathlib import Path
 from typing import Any
 
+from kpe_spark.formats.listing import list_files
+from kpe_spark.formats.options import ReadOptions
+from kpe_spark.formats.reading import read_file
+
 
 def read_records(path: Path) -> list[dict[str, Any]]:
-    with gzip.open(path, "rt", encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
+    batches = (
+        batch for file in list_files([str(path)]) for batch in read_file(file, ReadOptions())
+    )
+    return [record for batch in batches for record in batch.records.to_pylist()]
+
+
+def read_papers(data: Path, name: str, split: str) -> list[dict[str, Any]]:
+    return read_records(data / "papers" / name / f"{split}.*")
 
 
 def read_raw_posts(data: Path) -> list[dict[str, Any]]:
-    return [post for path in sorted(data.glob("posts/raw/*.gz")) for post in read_records(path)]
+    return read_records(data / "posts" / "raw" / "*.jsonl.gz")

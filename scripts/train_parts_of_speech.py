@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from corpora import read_raw_posts, read_records
+from corpora import read_papers, read_raw_posts
 from safetensors.numpy import save
 from teacher import Teacher, split_sentences
 from torch.nn.functional import pad
@@ -115,7 +115,7 @@ def sample(
 
 
 def paper_texts(data: Path, chance: random.Random) -> list[str]:
-    papers = read_records(data / "papers/acm-cr/train.jsonl.gz")
+    papers = read_papers(data, "acm-cr", "train")
     titles = [paper["title"] for paper in chance.sample(papers, 15_000)]
     return titles + [paper["abstract"] for paper in chance.sample(papers, 8_000)]
 

@@ -16,6 +16,16 @@ from kpe_spark.udfs.shipping import Shipment, ship
 KEYPHRASES = from_arrow_type(KEYPHRASES_TYPE)
 
 
+class _Finished(pd.Series):
+    """A result that already has Spark's Arrow type.
+
+    pyspark rebuilds every nested value with `apply`, which would take thrice the extraction's time.
+    """
+
+    def apply(self, *_: Any, **__: Any) -> "_Finished":
+        return self
+
+
 def keyphrases_arrow_udf(method: str | Extractor = "auto", top: int = 10, **options: Any) -> Any:
     """A UDF from a string column, or a struct of fields, to its keyphrases. The faster twin."""
     return _arrow_udf(_shipment(SparkSession.getActiveSession(), method, options), check_top(top))
@@ -27,7 +37,7 @@ def keyphrases_udf(method: str | Extractor = "auto", top: int = 10, **options: A
 
     def keyphrases(documents: pd.Series) -> pd.Series:
         found = shipment.open().extract_arrow(documents, top)
-        return pd.Series(pd.arrays.ArrowExtensionArray(found))
+        return _Finished(pd.arrays.ArrowExtensionArray(found))
 
     return pandas_udf(keyphrases, KEYPHRASES)
 

@@ -7,6 +7,7 @@ in the order of the calls, so floats come out the same in any batch and on any p
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
@@ -78,6 +79,37 @@ def add_scaled(_: Any, lanes: Any, source: Any, at: Any, scale: Any) -> Any:
         return add(sums, multiply(factors, terms))
 
     return lanes(lanes, source, at, scale), generate
+
+
+def paired_rows(matrix: np.ndarray) -> np.ndarray:
+    """A matrix as `add_two_rows` reads it: int16, with rows 2i and 2i + 1 interleaved."""
+    rows, width = matrix.shape
+    return np.ascontiguousarray(matrix.reshape(rows // 2, 2, width).transpose(0, 2, 1), np.int16)
+
+
+@intrinsic
+def add_two_rows(_: Any, lanes: Any, paired: Any, at: Any, scales: Any, first: Any) -> Any:
+    """Add two rows, scaled by the int16 `scales[first]` and `scales[first + 1]`, to int32 lanes.
+
+    Processors do this in one instruction, where one row's `add_scaled` takes three.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def pick(vector: Any, indexes: list[int]) -> Any:
+            mask = ir.VectorType(ir.IntType(32), len(indexes))(indexes)
+            return builder.shuffle_vector(vector, vector, mask)
+
+        size = 2 * lanes.width
+        rows = builder.load(_pointer(context, builder, (paired, at), values[1:], size), align=1)
+        pair = builder.load(_pointer(context, builder, (scales, first), values[3:], 2), align=1)
+        wide = ir.VectorType(ir.IntType(32), size)
+        as_one = builder.bitcast(pair, ir.VectorType(ir.IntType(32), 1))
+        factors = builder.bitcast(pick(as_one, [0] * lanes.width), rows.type)
+        products = builder.mul(builder.sext(rows, wide), builder.sext(factors, wide))
+        even, odd = (pick(products, list(range(start, size, 2))) for start in (0, 1))
+        return builder.add(values[0], builder.add(even, odd))
+
+    return lanes(lanes, paired, at, scales, first), generate
 
 
 @intrinsic

@@ -14,7 +14,14 @@ from safetensors.numpy import load_file
 from kpe_spark.columnar.growing import Numbering
 from kpe_spark.columnar.hashing import NO_HASH, SEED, add_byte, add_bytes, finish
 from kpe_spark.columnar.jit import kernel, step
-from kpe_spark.columnar.simd import add_scaled, load, positive_part, store
+from kpe_spark.columnar.simd import (
+    add_scaled,
+    add_two_rows,
+    load,
+    paired_rows,
+    positive_part,
+    store,
+)
 from kpe_spark.models import BUNDLED
 from kpe_spark.text.keys import last_part_start
 from kpe_spark.text.tokens import OPENS_SENTENCE
@@ -31,6 +38,7 @@ UNTAGGED = len(TAGS)
 WINDOW, VECTOR, HIDDEN, ATTRIBUTES = 5, 48, 48, 12
 TAG_LANES = 32
 _SHARES = WINDOW * HIDDEN
+_BLOCK = 16  # LLVM finds the instruction for add_two_rows only at a power of two
 PROJECTION_SHIFT = 8
 WEIGHTS_FILE = BUNDLED / "parts-of-speech" / "weights.safetensors"
 
@@ -51,7 +59,9 @@ class Weights(NamedTuple):
 
 class Tagger:
     def __init__(self, weights: Weights) -> None:
-        self._weights = weights
+        self._weights = weights._replace(
+            projection=paired_rows(weights.projection), output=paired_rows(weights.output)
+        )
         self._rows = Numbering.of(weights.attributes)
 
     def describe(self, words: Words) -> np.ndarray:
@@ -115,19 +125,24 @@ def attributes(words: Words) -> np.ndarray:
 
 @kernel
 def _project(rows: np.ndarray, weights: Weights) -> np.ndarray:
-    shares = np.empty((len(rows), _SHARES), np.int16)
-    vector, totals = np.empty(VECTOR, np.int16), np.empty(_SHARES, np.int32)
-    no_vector, no_totals = np.zeros_like(vector), np.zeros_like(totals)
+    vectors = np.zeros((len(rows), VECTOR), np.int16)
     for word in range(len(rows)):
-        sums = load(no_vector, 0, VECTOR)
+        sums = load(vectors, word * VECTOR, VECTOR)
         for i in range(ATTRIBUTES):
             row = rows[word, i]
             sums = add_scaled(sums, weights.vectors, max(row, 0) * VECTOR, row >= 0)
-        store(vector, 0, sums)
-        products = load(no_totals, 0, _SHARES)
-        for i in range(len(vector)):
-            products = add_scaled(products, weights.projection, i * _SHARES, vector[i])
-        store(totals, 0, products)
+        store(vectors, word * VECTOR, sums)
+    shares = np.empty((len(rows), _SHARES), np.int16)
+    totals, zeros = np.empty(_SHARES, np.int32), np.zeros(_BLOCK, np.int32)
+    for word in range(len(rows)):
+        for block in range(0, len(totals), _BLOCK):
+            products = load(zeros, 0, _BLOCK)
+            for i in range(0, vectors.shape[1], 2):
+                at = i * _SHARES + 2 * block
+                products = add_two_rows(
+                    products, weights.projection, at, vectors, word * VECTOR + i
+                )
+            store(totals, block, products)
         for unit in range(len(totals)):
             shares[word, unit] = totals[unit] >> PROJECTION_SHIFT
     return shares
@@ -163,8 +178,9 @@ def _tag(
     scores = np.empty(TAG_LANES, np.int32)
     for i, token in enumerate(chosen):
         products = load(weights.output_bias, 0, TAG_LANES)
-        for unit in range(hidden.shape[1]):
-            products = add_scaled(products, weights.output, unit * TAG_LANES, hidden[i, unit])
+        for unit in range(0, HIDDEN, 2):
+            at = unit * TAG_LANES
+            products = add_two_rows(products, weights.output, at, hidden, i * HIDDEN + unit)
         store(scores, 0, products)
         best = scores[0] * TAG_LANES
         for tag in range(1, UNTAGGED):

@@ -7,7 +7,7 @@ from kpe_spark.text import parts_of_speech as pos
 from kpe_spark.text.characters import DIGIT, LOWER, PUNCTUATION, UPPER, Text
 from kpe_spark.text.scanning import has_class
 from kpe_spark.text.tokens import IN_HASHTAG, OPENS_SENTENCE, WORD, Tokens
-from kpe_spark.text.words import NAME_LIKE, ONE_LETTER, POSSESSIVE, STOP
+from kpe_spark.text.words import COPULA, NAME_LIKE, ONE_LETTER, POSSESSIVE, STOP
 
 # In order, so that `role >= MODIFIER` means an adjective or a noun.
 NOTHING, OWNER_MARK, OTHER_WORD, VERB, MODIFIER, NOUN = range(6)
@@ -23,7 +23,8 @@ _ROLE_OF_TAG = np.array([_ROLE_NAMES.get(tag, OTHER_WORD) for tag in pos.TAGS], 
 
 def worth_tagging(tokens: Tokens, traits: np.ndarray) -> np.ndarray:
     """The tokens whose role depends on their tag: about half of all."""
-    return (tokens.kinds == WORD) & (traits != STOP) & (tokens.flags & IN_HASHTAG == 0)
+    open_class = traits & (STOP | POSSESSIVE) != STOP
+    return open_class & (tokens.kinds == WORD) & (tokens.flags & IN_HASHTAG == 0)
 
 
 @step
@@ -57,12 +58,24 @@ def _is_coined(text: Text, start: int, end: int, role: int) -> bool:
     return signed or (role < MODIFIER and has_class(text, start, end, DIGIT))
 
 
+@step
+def _ends_subject(
+    text: Text, tokens: Tokens, traits: np.ndarray, roles: np.ndarray, token: int
+) -> bool:
+    """An adjective between a noun and "is" is a noun too, unless it is "available" or its like."""
+    if not (_follows(tokens, token) and _follows(tokens, token + 1)):
+        return False
+    end = tokens.ends[token]
+    able = text.data[end - 3] | 0x20 == ord("b") and text.data[end - 2] | 0x20 == ord("l")
+    return traits[token + 1] & COPULA != 0 and roles[token - 1] == NOUN and not able
+
+
 @kernel
 def assign_roles(text: Text, tokens: Tokens, traits: np.ndarray, tags: np.ndarray) -> np.ndarray:
     roles = np.zeros(len(tags), np.uint8)
     for token in range(len(tags)):
         trait, tag, start = traits[token], tags[token], tokens.starts[token]
-        if tokens.kinds[token] != WORD or trait == STOP:
+        if tokens.kinds[token] != WORD or trait & (STOP | POSSESSIVE) == STOP:
             continue
         if tokens.flags[token] & IN_HASHTAG:
             roles[token] = NOUN if trait != ONE_LETTER else NOTHING
@@ -76,4 +89,6 @@ def assign_roles(text: Text, tokens: Tokens, traits: np.ndarray, tags: np.ndarra
             role = _ROLE_OF_TAG[tag]
             coined = role != NOUN and _is_coined(text, start, tokens.ends[token], role)
             roles[token] = NOUN if coined else role
+            if role == MODIFIER and _ends_subject(text, tokens, traits, roles, token):
+                roles[token] = NOUN
     return roles

@@ -27,8 +27,12 @@ EDGE = 0
 LONGEST_NUMBER = 4
 
 # Traits
-STOP, NAME_LIKE, POSSESSIVE, ONE_LETTER = 1, 2, 4, 8
-_TRAITS = {**dict.fromkeys(STOP_WORDS, STOP), "'s": STOP | POSSESSIVE}
+STOP, NAME_LIKE, POSSESSIVE, ONE_LETTER, COPULA = 1, 2, 4, 8, 16
+_TRAITS = {
+    **dict.fromkeys(STOP_WORDS, STOP),
+    **dict.fromkeys(["is", "are", "was", "were"], STOP | COPULA),
+    "'s": STOP | POSSESSIVE,
+}
 
 
 class Words(NamedTuple):
