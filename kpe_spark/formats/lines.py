@@ -3,9 +3,9 @@
 import codecs
 import io
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
-from typing import NamedTuple, TypeVar
+from typing import IO, NamedTuple, TypeVar
 
 from kpe_spark.formats.batch import (
     BATCH_BYTES,
@@ -39,7 +39,7 @@ class Lines(NamedTuple):
 
     lines: list[bytes]
     positions: list[int]
-    numbers: range | None
+    numbers: Sequence[int] | None
 
     def place(self, index: int) -> Place:
         return Place(self.positions[index], self.numbers[index] if self.numbers else None)
@@ -59,10 +59,7 @@ def read_lines(source: Source, encoding: str, split: bool = True) -> Iterator[Li
     if start:
         # From one byte early, the first line is the rest of one that the span before has read.
         source.file.seek(start - 1)
-    read = source.file.read if start else source.stream.read
-    chunks = iter(lambda: read(BATCH_BYTES), b"")
-    if not is_utf8:
-        chunks = (text.encode() for text in codecs.iterdecode(chunks, encoding, "replace"))
+    chunks = utf8_chunks(source.file if start else source.stream, encoding)
 
     position, number = max(start - 1, 0), 1
     line_end = b"\r" if _ends_lines_with_cr(source.head) else b"\n"
@@ -91,6 +88,13 @@ def read_lines(source: Source, encoding: str, split: bool = True) -> Iterator[Li
         position, number = positions[-1], number + len(lines)
     if source.damage:
         yield set_aside(source.name, Place(position, number), Reason.DAMAGED_FILE, source.damage)
+
+
+def utf8_chunks(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
+    chunks = iter(lambda: stream.read(BATCH_BYTES), b"")
+    if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
+        return chunks
+    return (text.encode() for text in codecs.iterdecode(chunks, encoding, "replace"))
 
 
 def parse_lines(

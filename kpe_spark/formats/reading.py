@@ -21,6 +21,14 @@ from kpe_spark.formats.batch import (
 )
 from kpe_spark.formats.listing import InputFile, is_data
 from kpe_spark.formats.options import ReadOptions
+from kpe_spark.formats.posts import (
+    bluesky,
+    mastodon,
+    reddit,
+    twitter_archive,
+    twitter_v1,
+    twitter_v2,
+)
 from kpe_spark.formats.source import HEAD_BYTES, ReadMember, Source, Span
 from kpe_spark.formats.types import to_json
 from kpe_spark.record import MAX_CHARACTERS
@@ -45,6 +53,12 @@ class Archive(Protocol):
 FORMATS: dict[str, Format] = {
     "parquet": parquet,
     "jats": jats,
+    "twitter-archive": twitter_archive,
+    "twitter-v1": twitter_v1,
+    "twitter-v2": twitter_v2,
+    "mastodon": mastodon,
+    "bluesky": bluesky,
+    "reddit": reddit,
     "jsonl": json_lines,
     "csv": delimited,
     "text": plain_text,

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any, TypeAlias
 
 import msgspec
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from kpe_spark.errors import KpeError
 from kpe_spark.formats.batch import MAX_COLUMNS, Batch, Reason, SetAside, set_aside
@@ -19,6 +21,8 @@ from kpe_spark.record import RECORD_SCHEMA
 Column: TypeAlias = Sequence[Any] | pa.Array
 
 _FIELD_TYPES = {field.name: field.type for field in RECORD_SCHEMA}
+_STRINGS = pa.list_(pa.string())
+_TWITTER_TIME = "%a %b %d %H:%M:%S %z %Y"
 _PROSE = ("text", "title", "abstract")
 
 
@@ -98,6 +102,9 @@ class RecordBuilder:
         array = column if isinstance(column, pa.Array) else None
         if array is None and set(map(type, column)) <= {str, type(None)}:
             array = pa.array(column, pa.string())
+        elif array is None and kind == _STRINGS and set(map(type, column)) <= {list, type(None)}:
+            with suppress(pa.ArrowException):
+                array = pa.array(column, kind)
         if array is not None and (exact := _cast_whole(array, kind)) is not None:
             return exact, {}
 
@@ -139,6 +146,9 @@ def _cast_whole(array: pa.Array, kind: pa.DataType) -> pa.Array | None:
             return array.cast(route).cast(kind)
         except pa.ArrowException:
             continue
+    if pa.types.is_timestamp(kind) and array.type == pa.string():
+        with suppress(pa.ArrowException):
+            return pc.strptime(array, _TWITTER_TIME, "us").cast(kind)
     return None
 
 

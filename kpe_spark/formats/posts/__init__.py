@@ -1,0 +1,1 @@
+"""The formats of social platforms, one module each."""
