@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import TypeVar
 
 from rich.console import Console
@@ -22,7 +22,17 @@ def run_and_report(run: Callable[[S, Watcher], Summary], settings: S) -> None:
     shows_bar = sys.stderr.isatty() and bool(settings.output or not sys.stdout.isatty())
     with _progress_bar() if shows_bar else nullcontext(Watcher()) as watcher:
         summary = run(settings, watcher)
-    print(*_describe(summary), sep="\n", file=sys.stderr)
+    print(*describe(summary), sep="\n", file=sys.stderr)
+
+
+def long_progress() -> AbstractContextManager[Watcher]:
+    """For work that takes minutes: the bar, or a line a step where there is no terminal."""
+    return _progress_bar() if sys.stderr.isatty() else nullcontext(_Lines())
+
+
+class _Lines(Watcher):
+    def step(self, name: str) -> None:
+        print(name, file=sys.stderr, flush=True)
 
 
 class _Bar(Watcher):
@@ -54,10 +64,10 @@ def _progress_bar() -> Iterator[Watcher]:
         yield _Bar(progress)
 
 
-def _describe(summary: Summary) -> Iterator[str]:
+def describe(summary: Summary, written: str | None = None) -> Iterator[str]:
     files = summary.files - summary.events.get(SKIPPED_FILE, 0)
     yield f"read       {_counted(summary.read, 'record')} from {_counted(files, 'file')}"
-    yield f"written    {_counted(summary.written, 'row')} to {summary.output}"
+    yield f"written    {written or _counted(summary.written, 'row')} to {summary.output}"
     kept = f", kept in {summary.set_aside_file}" if summary.set_aside_file else ""
     yield f"set aside  {sum(summary.set_aside.values()):,}{kept}"
     for reason, count in summary.set_aside.items():
@@ -67,6 +77,8 @@ def _describe(summary: Summary) -> Iterator[str]:
     for kind, count in summary.events.items():
         yield f"not read   {_counted(count, kind)}"
         yield from (f"           {file}" for file in summary.skipped if kind == SKIPPED_FILE)
+    for index, (what, count) in enumerate(summary.counts.items()):
+        yield f"{'' if index else 'counted':11}{count:,} {what}"
     rate = summary.read / summary.running_seconds
     startup = summary.startup_seconds
     engine = "without Spark" if startup is None else f"after {startup:.1f} s to start Spark"

@@ -12,6 +12,7 @@ class TTest(NamedTuple):
     difference: float  # the mean of second minus first
     t: float
     p: float  # two-sided
+    p_one_sided: float  # that the second is the higher; the references paper prints this one
 
 
 def paired_t_test(first: Sequence[float], second: Sequence[float]) -> TTest:
@@ -25,6 +26,6 @@ def paired_t_test(first: Sequence[float], second: Sequence[float]) -> TTest:
         )
     differences = np.subtract(second, first)
     if not differences.any():
-        return TTest(0.0, 0.0, 1.0)
-    result = ttest_rel(second, first)
-    return TTest(float(differences.mean()), float(result.statistic), float(result.pvalue))
+        return TTest(0.0, 0.0, 1.0, 0.5)
+    t, p = map(float, ttest_rel(second, first))
+    return TTest(float(differences.mean()), t, p, p / 2 if t > 0 else 1 - p / 2)

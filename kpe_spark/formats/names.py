@@ -17,9 +17,9 @@ def plain(name: str) -> str:
 
 
 def text_names(options: ReadOptions) -> set[str]:
-    """The plain names of the columns that can hold text to read."""
+    """The plain names of the columns that can hold text or phrases to read."""
     named = [*(options.fields or ()), *options.column.values()]
-    return {*DEFAULT_FIELDS, *_TEXT_ALIASES, *map(plain, named)}
+    return {*DEFAULT_FIELDS, *_TEXT_ALIASES, "keywords", "keyphrases", *map(plain, named)}
 
 
 def find_fields(file: str, names: Sequence[str], options: ReadOptions) -> dict[str, str]:

@@ -8,16 +8,19 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from msgspec.structs import replace
 from pydantic import BaseModel
 from pyspark.sql import SparkSession
 
 from kpe_spark.errors import KpeError
 from kpe_spark.formats.listing import SUMMARY_FILE, InputFile, list_files
 from kpe_spark.formats.locations import Location
+from kpe_spark.formats.options import ReadOptions
 from kpe_spark.formats.reading import named_format, read_file
 from kpe_spark.pipelines.documents import Documents, read_locally, read_on_spark
 from kpe_spark.pipelines.hadoop import locate_anywhere
-from kpe_spark.pipelines.output import output_at
+from kpe_spark.pipelines.output import Output, output_at
+from kpe_spark.pipelines.parcels import Tally
 from kpe_spark.pipelines.progress import Watcher, watching_tasks
 from kpe_spark.pipelines.rows import Rows
 from kpe_spark.pipelines.session import SPARK_ERRORS, explain, spark_is_provided, spark_session
@@ -44,6 +47,7 @@ class Summary(BaseModel):
     examples: list[str]
     events: dict[str, int]
     skipped: list[str]
+    counts: dict[str, int] = {}  # the job's own, by what they count
     startup_seconds: float | None  # Spark's, or None if it was not used
     running_seconds: float
 
@@ -51,6 +55,14 @@ class Summary(BaseModel):
 class Result(NamedTuple):
     rows: Rows
     notes: Mapping[str, str] = {}  # small files for a Parquet folder, by name
+    counts: Mapping[str, int] = {}
+
+
+class SideInput(NamedTuple):
+    """A second table that a job joins to its input."""
+
+    name: str
+    options: ReadOptions
 
 
 Transform = Callable[[Documents], Result]
@@ -63,6 +75,7 @@ class Job:
         self._settings = settings
         self.watcher = watcher or Watcher()
         self.spark: SparkSession | None = None
+        self.side: Documents | None = None  # the side input, by the time a transform runs
         self._resources = ExitStack()
         self._began = time.perf_counter()
         self._startup_seconds = 0.0
@@ -82,7 +95,17 @@ class Job:
         """A folder on the driver that lasts as long as the job."""
         return Path(self._resources.enter_context(tempfile.TemporaryDirectory(prefix="kpe-")))
 
-    def run(self, transform: Transform, check_columns: Callable[[list[str]], object]) -> Summary:
+    def defer(self, clean_up: Callable[[], object]) -> None:
+        """Call `clean_up` at the job's end, while Spark still runs."""
+        self._resources.callback(clean_up)
+
+    def run(
+        self,
+        transform: Transform,
+        check_columns: Callable[[list[str]], object],
+        output: Output | None = None,
+        side: SideInput | None = None,
+    ) -> Summary:
         """Read the inputs, and write what `transform` makes of them."""
         settings = self._settings
         if not settings.inputs:
@@ -90,14 +113,18 @@ class Job:
         if settings.format:
             named_format(settings.format)
         self._files = list_files(settings.inputs, self.locate)
-        self._output = output_at(self.locate(settings.output) if settings.output else None)
-        self._output.check(self._files, settings.overwrite)
+        self._side = side
+        self._side_files = list_files([side.name], self.locate) if side else []
+        every_file = self._files + self._side_files
+        place = self.locate(settings.output) if settings.output else None
+        self._output = output or output_at(place)
+        self._output.check(every_file, settings.overwrite)
 
         def checked(documents: Documents) -> Result:
             check_columns(documents.schema.names)
             return transform(documents)
 
-        if not (settings.needs_spark or spark_is_provided() or _is_large(self._files)):
+        if not (settings.needs_spark or spark_is_provided() or _is_large(every_file)):
             self.watcher.step("Reading")
             return self._write(read_locally(self._files, settings), checked)
 
@@ -133,18 +160,35 @@ class Job:
         if first and len(files) == 1 and first.has_all_columns:
             check_columns(first.records.schema.names)
 
+    def _read_side(self, native: bool) -> Documents | None:
+        if not self._side:
+            return None
+        try:
+            if not self.spark:
+                return read_locally(self._side_files, self._side.options)
+            side = read_on_spark(self.spark, self._side_files, self._side.options, native)
+        except KpeError as error:
+            raise KpeError(f"in {self._side.name}: {error}") from None
+        self.defer(side.release)
+        return side
+
     def _write(self, documents: Documents, transform: Transform) -> Summary:
         output, tally = self._output, documents.tally
+        faults = [documents.set_aside]
         try:
+            if side := self._read_side(documents.is_native):
+                self.side = side
+                tally = Tally.sum([tally, replace(side.tally, records=0)])
+                faults.append(side.set_aside)
             with output.staged():
                 result = transform(documents)
                 written = output.write(result.rows)
                 if tally.set_aside:
-                    output.write_set_aside(documents.set_aside())
+                    output.write_set_aside(line for lines in faults for line in lines())
                 kept = output.set_aside if tally.set_aside else None
                 summary = Summary(
                     output=output.name,
-                    files=len(self._files),
+                    files=len(self._files) + len(self._side_files),
                     read=tally.records,
                     written=written,
                     set_aside=tally.set_aside,
@@ -152,6 +196,7 @@ class Job:
                     examples=tally.examples,
                     events=tally.events,
                     skipped=tally.skipped,
+                    counts=dict(result.counts),
                     startup_seconds=self._startup_seconds if self.spark else None,
                     running_seconds=time.perf_counter() - self._began - self._startup_seconds,
                 )

@@ -49,13 +49,11 @@ class Output:
         """Small files, by name, that describe the rows."""
 
 
-def output_at(location: Location | None) -> Output:
+def output_at(location: Location | None, format: TextFormat | None = None) -> Output:
     if location is None:
         return Output()
-    format = text_format(location.name)
-    if location.is_local:
-        location = location._replace(path=os.path.realpath(location.path))
-    return _File(location, format) if format else _Folder(location)
+    format = format or text_format(location.name)
+    return _File(location, format) if format else Folder(location)
 
 
 def text_format(name: str) -> TextFormat | None:
@@ -68,6 +66,8 @@ class _Stored(Output):
     set_aside: Location
 
     def __init__(self, location: Location) -> None:
+        if location.is_local:
+            location = location._replace(path=os.path.realpath(location.path))
         self.name = str(location)
         self._location = location
         self._staging = location.parent.child(f".kpe-{uuid.uuid4().hex[:12]}")
@@ -111,7 +111,7 @@ class _File(_Stored):
     def __init__(self, location: Location, format: TextFormat) -> None:
         super().__init__(location)
         self._format = format
-        self.set_aside = location.parent.child(location.name + SET_ASIDE_FILE)
+        self.set_aside = self._location.parent.child(self._location.name + SET_ASIDE_FILE)
 
     def _is_taken(self) -> bool:
         kind = self._location.info().type
@@ -131,12 +131,15 @@ class _File(_Stored):
         _replace(self.set_aside, self._staging.child(SET_ASIDE_FILE), self._staging.child("stale"))
 
 
-class _Folder(_Stored):
+class Folder(_Stored):
+    """It is ours to replace if it has the `marker`, and nothing but `our_files`."""
+
     keeps_order = False
+    marker, our_files = SUMMARY_FILE, _OUR_FILES
 
     def __init__(self, location: Location) -> None:
         super().__init__(location)
-        self.set_aside = location.child(SET_ASIDE_FILE)
+        self.set_aside = self._location.child(SET_ASIDE_FILE)
 
     def _is_taken(self) -> bool:
         kind = self._location.info().type
@@ -144,7 +147,7 @@ class _Folder(_Stored):
             return False
         if kind == fs.FileType.Directory:
             names = [entry.base_name for entry in self._location.entries()]
-            if not names or (SUMMARY_FILE in names and all(map(_OUR_FILES.fullmatch, names))):
+            if not names or (self.marker in names and all(map(self.our_files.fullmatch, names))):
                 return bool(names)
         raise KpeError(
             f"{self.name} already exists and holds more than an output of kpe, so even "

@@ -25,6 +25,8 @@ _SQL_DEFAULTS = {
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
     "spark.sql.execution.arrow.maxBytesPerBatch": str(16 << 20),
+    # Else a small table that is kept after a shuffle stays in 200 parts.
+    "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
     "spark.sql.files.maxPartitionBytes": str(64 << 20),
     "spark.sql.parquet.columnarReaderBatchSize": "1024",  # rows may be whole papers
 }
