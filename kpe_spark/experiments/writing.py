@@ -55,7 +55,7 @@ def plot(table: Table, title: str) -> Figure:
     """A panel for each row of the table, and a bar for each column, with its interval."""
     labels = _labels(table)
     rows = list(table.figures.groupby(labels, sort=False))[:_MOST_PANELS]
-    across = min(len(rows), _PANELS_ACROSS if len(rows) % 3 else 3)
+    across = min(len(rows), _PANELS_ACROSS)
     down, names = math.ceil(len(rows) / across), table.figures[table.columns].unique()
     size = (1 + 3 * across, 0.6 + down * (0.7 + 0.17 * len(names)))
     figure = Figure(size, layout="constrained")

@@ -30,9 +30,10 @@ class FoldedEncoder:
         lstms = [dict(lstm.named_parameters()) for lstm in encoder.lstm.directions]
 
         def both(name: str) -> Tensor:
-            """By direction, with the gates reordered so that the three sigmoids lie together."""
-            gates = torch.stack([lstm[f"{name}_l0"].detach() for lstm in lstms]).chunk(4, dim=1)
-            return torch.cat([gates[0], gates[1], gates[3], gates[2]], dim=1)
+            """By direction, with the rows of the gate that takes a tanh doubled."""
+            weights = torch.stack([lstm[f"{name}_l0"].detach() for lstm in lstms])
+            weights.chunk(4, dim=1)[2].mul_(2)
+            return weights
 
         word_size = encoder.words.embedding_dim + 2 * encoder.characters.embedding_dim
         inputs, states = both("weight_ih"), both("weight_hh")
@@ -87,9 +88,11 @@ class FoldedEncoder:
             inputs, cell = carried[:, :size], cells[:, :size]
             inputs[:, :, hidden:] = given[:, now]
             gates = torch.embedding(folded, rows[:, now]).to(device).baddbmm_(inputs, self._of_step)
-            enter, keep, leave = gates[:, :, : 3 * hidden].sigmoid_().chunk(3, dim=2)
-            cell.mul_(keep).addcmul_(enter, gates[:, :, 3 * hidden :].tanh_())
-            inputs[:, :, :hidden] = torch.mul(leave, cell.tanh(), out=states[:, now])
+            # tanh(x) is 2 sigmoid(2 x) - 1, which is several times as fast. Cells are kept doubled.
+            enter, keep, new, leave = gates.sigmoid_().chunk(4, dim=2)
+            cell.mul_(keep).addcmul_(enter, new, value=4).sub_(enter, alpha=2)
+            squashed = cell.sigmoid().mul_(2).sub_(1)
+            inputs[:, :, :hidden] = torch.mul(leave, squashed, out=states[:, now])
 
         packed = np.empty((len(step), 2), np.int64)
         flat = Sentences.end_to_end(lengths).starts[sentence] + places
