@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from kpe_spark.idf.table import INFO_FILE, TableInfo
 
 sys.path.append(str(Path(__file__).parents[1] / "scripts"))
-from corpora import read_papers, read_raw_posts  # noqa: E402
+from corpora import read_papers, read_raw_posts, read_records  # noqa: E402, F401
 
 FILE_ROWS = 250_000
 
@@ -33,9 +33,8 @@ def papers(data: Path, name: str) -> list[dict]:
 def as_text(document: str | dict) -> str:
     if isinstance(document, str):
         return document
-    return ". ".join(
-        [document["title"], document["abstract"] or "", *(document["references"] or [])]
-    )
+    parts = [*map(document.get, ("text", "title", "abstract")), *(document.get("references") or [])]
+    return ". ".join(filter(None, parts))
 
 
 def archive(data: Path, size: int, scratch: Path) -> Path:

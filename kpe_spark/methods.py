@@ -20,7 +20,7 @@ TRAINED = {
 PRETRAINED = {"papers": "kpe_spark.rankers.papers.ranker:Papers"}
 
 # What `auto` uses for posts and for papers.
-AUTO = ("tfidf", "tfidf")
+AUTO = ("tfidf", "papers")
 
 
 def method_class(name: str) -> Any:

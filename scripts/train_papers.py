@@ -1,6 +1,6 @@
 """Train the bundled papers model.
 
-python scripts/train_papers.py DATA [--without pmc] [--output FOLDER]
+python scripts/train_papers.py DATA [--without pmc] [--hide FEATURE...] [--output FOLDER]
 """
 
 import argparse
@@ -18,7 +18,7 @@ from word_vectors import word_vectors
 
 from kpe_spark.model import Model, ModelInfo
 from kpe_spark.models import BUNDLED
-from kpe_spark.rankers.papers.features import describe_candidates
+from kpe_spark.rankers.papers.features import FEATURES, describe_candidates
 from kpe_spark.rankers.papers.network import logarithms
 from kpe_spark.rankers.papers.ranker import FirstStage
 from kpe_spark.rankers.papers.shortlist import VECTOR
@@ -131,13 +131,14 @@ def gathered(examples: Iterator[Examples]) -> Examples:
 
 
 def fit(
-    name: str, examples: Examples, widths: list[int], epochs: int, vectors: int = 0
+    name: str, examples: Examples, hidden: list[str], widths: list[int], epochs: int, vectors: int
 ) -> dict[str, np.ndarray]:
     """A network's arrays. The last `vectors` inputs get noise, lest it learn topics by heart."""
     torch.manual_seed(0)
     inputs, labels, repeats = map(torch.from_numpy, examples)
     sample = inputs[torch.randperm(len(inputs))[:200_000]].float()
     mean, spread = sample.mean(0), sample.std(0).clamp(min=0.05)
+    spread[[FEATURES.names.index(feature) for feature in hidden]] = torch.inf
     sizes = [inputs.shape[1], *widths, 1]
     layers = torch.nn.ModuleList(map(torch.nn.Linear, sizes, sizes[1:]))
     shown = torch.arange(len(inputs)).repeat_interleave(repeats)
@@ -168,15 +169,17 @@ def fit(
     }
 
 
-def train(papers: list[Paper]) -> Model:
+def train(papers: list[Paper], hidden: list[str]) -> Model:
     training = Training(papers)
     print("word vectors", flush=True)
     arrays = word_vectors(papers)
     print("first stage", flush=True)
-    arrays |= fit("first", gathered(training.first_examples()), [64], 2)
+    arrays |= fit("first", gathered(training.first_examples()), hidden, [64], 2, 0)
     arrays["first.1.bias"] += np.log(NEGATIVES_KEPT)
     print("second stage", flush=True)
-    arrays |= fit("second", gathered(training.second_examples(arrays)), [128, 64], 5, 2 * VECTOR)
+    arrays |= fit(
+        "second", gathered(training.second_examples(arrays)), hidden, [128, 64], 5, 2 * VECTOR
+    )
     counts = training.counts.arrays(np.ones(2 * FOLDS, bool))
     return Model(ModelInfo(method="papers"), arrays | counts)
 
@@ -195,10 +198,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--without", action="append", default=[], choices=SOURCES)
+    parser.add_argument("--hide", nargs="+", default=[], choices=FEATURES.names, metavar="FEATURE")
     parser.add_argument("--output", type=Path, default=BUNDLED / "papers")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
-    train(training_papers(arguments.data, arguments.without)).write(arguments.output)
+    train(training_papers(arguments.data, arguments.without), arguments.hide).write(
+        arguments.output
+    )
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Gets an extractor to the workers, which may share no disk with the driver.
 
-Tables and models travel as artifacts, which Spark Connect has too. A file is named by the hash of its
-content, since a changed file under a used name would break the session.
+Tables and models travel as artifacts, which Spark Connect has too. A file is named by the hash of
+its content, since a changed file under a used name would break the session.
 """
 
 import functools

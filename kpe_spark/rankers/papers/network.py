@@ -1,4 +1,4 @@
-"""A small perceptron whose output for a row does not depend on the rows around it, as BLAS's can."""
+"""A small perceptron. Unlike BLAS, it gives a row the same output whatever rows are around it."""
 
 import numpy as np
 
@@ -25,7 +25,7 @@ class Network:
 
 
 def logarithms(features: np.ndarray) -> np.ndarray:
-    """Roughly log2(1 + x), read off each float's bits, in place. Gives a plain matrix."""
+    """Roughly log2(1 + x), read off each float's bits, in place. It is x itself up to 1."""
     numbers = features.view(np.float32)
     _logarithms(numbers, numbers.view(np.int32))
     return numbers.reshape(len(features), len(features.dtype))

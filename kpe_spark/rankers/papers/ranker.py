@@ -60,7 +60,7 @@ class Papers:
         self._second = Network(setup.arrays, "second")
 
     def rank(self, batch: Analysis) -> Ranking:
-        """A score is the chance that the authors would choose the phrase."""
+        """A score is close to the chance that the authors would choose the phrase."""
         found, scores, best, inputs = self._first.look(batch)
         chances = probabilities(self._second.logits(inputs))
         # The rest keep their order, below their paper's shortlist.
@@ -68,6 +68,11 @@ class Papers:
         lowest = np.minimum.reduceat(chances, best.offsets[:-1][listed])
         scores *= lowest.repeat(np.diff(found.spans.offsets)[listed])
         scores[best.chosen] = chances
-        # Counted as standing alone, so that the model, not the rule, decides between nested phrases.
-        counts = np.full(len(scores), 2, np.int32)
-        return Ranking(Phrases(found.spans, found.hashes, counts), scores)
+        # Authors are as likely to choose part of a noun phrase, but readers want the whole of it.
+        features = found.features
+        scores *= 0.8 + 0.2 * features["whole"]
+        nested = features["longer_left"] + features["longer_right"] >= 0.8
+        stands_alone = (features["whole_count"] > 0) | ~nested
+        return Ranking(
+            Phrases(found.spans, found.hashes, 1 + stands_alone.astype(np.int32)), scores
+        )
