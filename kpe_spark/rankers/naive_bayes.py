@@ -7,6 +7,7 @@ ACM Digital Libraries 1999.
 import numpy as np
 from pydantic import Field
 
+from kpe_spark.columnar.growing import Numbering
 from kpe_spark.errors import KpeError
 from kpe_spark.idf.table import IdfTable
 from kpe_spark.options import Options
@@ -45,6 +46,8 @@ class NaiveBayes:
         for (cuts, odds), values in zip(self._bins, features, strict=True):
             scores += odds.take(cuts.searchsorted(values))
         scores[phrases.counts < self._settings.min_count] = -np.inf
+        if not self._options.near_duplicates:
+            scores[_outranked_parts(batch, phrases, scores)] = -np.inf
         return Ranking(phrases, scores)
 
     @classmethod
@@ -83,11 +86,27 @@ def describe(batch: Analysis, options: Options, idf: IdfTable) -> tuple[Phrases,
 
 
 def _are_gold(batch: Analysis, phrases: Phrases, gold: Spans) -> np.ndarray:
-    """Whether each phrase has the key of one of its own document's gold spans."""
+    return np.isin(_names(batch, phrases.spans), _names(batch, gold))
 
-    def with_document(hashes: np.ndarray, spans: Spans) -> np.ndarray:
-        sizes = np.diff(spans.offsets)
-        return hashes + np.arange(len(sizes), dtype=np.uint64).repeat(sizes)
 
-    gold_keys = with_document(hash_keys(spelling_of(batch), gold), gold)
-    return np.isin(with_document(phrases.key_hashes, phrases.spans), gold_keys)
+def _outranked_parts(batch: Analysis, phrases: Phrases, scores: np.ndarray) -> np.ndarray:
+    """The phrases that are part of another that scores as much or more."""
+    starts, ends, offsets = phrases.spans
+    numbering, lengths = Numbering.of(_names(batch, phrases.spans)), ends - starts
+    outranked = np.zeros(len(scores), bool)
+    for removed in range(1, lengths.max(initial=0)):
+        wholes = np.flatnonzero((lengths > removed) & (scores > -np.inf))
+        documents = wholes.searchsorted(offsets).astype(np.int32)
+        for front in range(removed + 1):
+            spans = Spans(starts[wholes] + front, ends[wholes] - (removed - front), documents)
+            parts = numbering.find(_names(batch, spans))
+            outranked[parts[(parts >= 0) & (scores[parts] <= scores[wholes])]] = True
+    return outranked
+
+
+def _names(batch: Analysis, spans: Spans) -> np.ndarray:
+    """A hash of each span's key and document."""
+    sizes = np.diff(spans.offsets)
+    return hash_keys(spelling_of(batch), spans) + np.arange(len(sizes), dtype=np.uint64).repeat(
+        sizes
+    )

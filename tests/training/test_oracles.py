@@ -65,6 +65,25 @@ def test_naive_bayes_is_scikit_learns(trained, analysed, plain, papers, unseen, 
         assert {tuple(it.key.split()): it.score for it in ours} == pytest.approx(theirs, abs=0.01)
 
 
+def test_naive_bayes_drops_the_parts_of_a_phrase_that_scores_as_much(trained, unseen):
+    every, kept = (
+        Extractor(trained("naive-bayes"), Options(sub_spans=3, near_duplicates=it)).extract(
+            unseen, 99
+        )
+        for it in (True, False)
+    )
+    assert sum(map(len, kept)) < sum(map(len, every))
+    for found, ours in zip(every, kept, strict=True):
+        assert ours == [
+            part
+            for part in found
+            if not any(
+                part != it and part.score <= it.score and f" {part.key} " in f" {it.key} "
+                for it in found
+            )
+        ]
+
+
 def test_the_features_of_a_small_paper(analysed):
     paper = {
         "title": "Rivers",
