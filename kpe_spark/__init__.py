@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from kpe_spark.errors import KpeError
     from kpe_spark.extractor import Extractor, load
+    from kpe_spark.nightly.reading import read_table
+    from kpe_spark.pipelines import read_documents
     from kpe_spark.record import Keyphrase
 
-__all__ = ["Extractor", "Keyphrase", "KpeError", "load"]
+__all__ = ["Extractor", "Keyphrase", "KpeError", "load", "read_documents", "read_table"]
 
 # Imported on first use, so that `kpe --help` waits for none of numba, Arrow and Spark.
 _MODULES = {
@@ -16,6 +18,8 @@ _MODULES = {
     "Keyphrase": "record",
     "KpeError": "errors",
     "load": "extractor",
+    "read_table": "nightly.reading",
+    "read_documents": "pipelines",
 }
 
 

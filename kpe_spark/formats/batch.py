@@ -14,6 +14,7 @@ MAX_DEPTH = 200
 MAX_COLUMNS = 2_000
 MAX_RAW_BYTES = 1 << 20
 MAX_ARCHIVE_DEPTH = 3
+MAX_EXPANSION = 500
 
 SKIPPED_FILE = "skipped file"
 DELETION = "deletion notice"  # an event whose `id` and `namespace` name the deleted post
@@ -24,6 +25,7 @@ class Reason(StrEnum):
     BROKEN_XML = "broken XML"
     NOT_A_RECORD = "not a record"
     BROKEN_ROW = "broken row"
+    BROKEN_ENTRY = "broken entry"
     WRONG_ENCODING = "wrong encoding"
     WRONG_TYPE = "wrong type"
     TOO_LONG = "too long"
@@ -79,13 +81,24 @@ class Batch(NamedTuple):
         """The batch with the records at these indices set aside."""
         if not faults:
             return self
-        kept = [row for row in range(len(self.positions)) if row not in faults]
+        kept = self.only([row for row in range(len(self.positions)) if row not in faults])
+        return kept._replace(set_aside=[*self.set_aside, *faults.values()])
+
+    def only(self, kept: Sequence[int]) -> Self:
         return self._replace(
             records=self.records.take(pa.array(kept, pa.int64())),
             positions=[self.positions[row] for row in kept],
             lines=self.lines and [self.lines[row] for row in kept],
-            set_aside=[*self.set_aside, *faults.values()],
         )
+
+
+def skipped(file: str, why: str) -> Batch:
+    return Batch(file, events=[Event(file, 0, SKIPPED_FILE, why)])
+
+
+def refused(file: str, reason: Reason, detail: str, position: int = 0) -> Batch:
+    """One entry for a whole file, or for the rest of it."""
+    return Batch(file, set_aside=[set_aside(file, Place(position), reason, detail)])
 
 
 def set_aside(file: str, place: Place, reason: Reason, detail: str, raw: bytes = b"") -> SetAside:

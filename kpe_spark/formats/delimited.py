@@ -38,6 +38,10 @@ class Header(NamedTuple):
     names: list[str]
     last_line: int
     fitting_rows: float  # the share of the next rows that are as wide
+    spare_cells: int = 0  # how many more than the names a row may have
+
+
+Blocks = Iterator[tuple[list[list[str]], Batch]]
 
 
 def recognises(source: Source) -> bool:
@@ -56,13 +60,19 @@ def read(source: Source) -> Iterator[Batch]:
             raise no_text_column(source.name, _first_row(source))
         yield source.damaged()
         return
-    builder = RecordBuilder(source, find_fields(source.name, header.names, source.options))
-    is_ours = "keyphrases" in header.names
-    for rows, places in read_rows(source, header):
-        cells = list(zip(*rows, strict=True)) or [()] * len(header.names)
+    yield from to_batches(source, header.names, read_rows(source, header))
+
+
+def to_batches(source: Source, headings: list[str], blocks: Blocks) -> Iterator[Batch]:
+    """A block's rows are equally wide, and at least as wide as the headings."""
+    builder = RecordBuilder(source, find_fields(source.name, headings, source.options))
+    is_ours = "keyphrases" in headings
+    for rows, places in blocks:
+        cells = list(zip(*rows, strict=True)) or [()] * len(headings)
+        header = headings + [""] * (len(cells) - len(headings))
         # Spreadsheets save the empty columns beside a table too.
-        used = [index for index, name in enumerate(header.names) if name or any(cells[index])]
-        names = [header.names[index] or f"column_{index + 1}" for index in used]
+        used = [index for index, name in enumerate(header) if name or any(cells[index])]
+        names = [header[index] or f"column_{index + 1}" for index in used]
         columns = [[cell or None for cell in cells[index]] for index in used]
         if is_ours:
             names = [_unguarded(name) for name in names]
@@ -96,7 +106,17 @@ def find_header(source: Source, wanted: Collection[str]) -> Header | None:
     return best
 
 
-def read_rows(source: Source, header: Header) -> Iterator[tuple[list[list[str]], Batch]]:
+def read_entries(
+    source: Source, header: Header
+) -> Iterator[tuple[list[str], Place, bytes] | SetAside]:
+    """The rows one by one, for `converting.convert_entries`."""
+    for rows, places in read_rows(source, header):
+        yield from places.set_aside
+        for index, row in enumerate(rows):
+            yield row, places.place(index), header.separator.join(row).encode()
+
+
+def read_rows(source: Source, header: Header) -> Blocks:
     """Rows as wide as the header, and a batch with their places and the broken rows."""
     feed = _LineFeed(source, header.last_line)
     reader = csv.reader(
@@ -168,7 +188,7 @@ class _LineFeed:
 def _fitted(row: list[str], header: Header, lines: int) -> list[str] | None:
     """Some programs leave out empty cells at the end of a row, and some add them."""
     width = len(header.names)
-    if len(row) == width:
+    if width <= len(row) <= width + header.spare_cells:
         return row
     if any(row[width:]) or (lines > 1 and len(row) < width - 1):
         return None

@@ -10,6 +10,7 @@ from kpe_spark.formats.batch import Batch, Place, Reason, SetAside
 from kpe_spark.formats.converting import Outcomes, convert_entries
 from kpe_spark.formats.json_values import layout, parse_one, read_values
 from kpe_spark.formats.lines import Unreadable
+from kpe_spark.formats.names import marks_of_our_own
 from kpe_spark.formats.source import Source
 
 Shape = TypeVar("Shape")
@@ -20,7 +21,7 @@ def holds(source: Source, fits: Callable[[dict[str, Any]], object]) -> bool:
     sample = layout(source).sample
     if 2 * sum(bool(fits(it)) for it in sample) < max(len(sample), 1):
         return False
-    named = {"keyphrases", *source.options.column.values()}
+    named = marks_of_our_own(source.options)
     return all(it.get("kind") not in ("post", "paper") and named.isdisjoint(it) for it in sample)
 
 

@@ -76,6 +76,9 @@ def read_lines(source: Source, encoding: str, split: bool = True) -> Iterator[Li
         if source.damage and not block.endswith(line_end):
             yield set_aside(source.name, place, Reason.DAMAGED_FILE, source.damage, block)
             return
+        if split and block.isspace():  # a line at a time, a gigabyte of these would take minutes
+            position, number = position + length, number + block.count(line_end)
+            continue
         lines = io.BytesIO(block).readlines() if line_end == b"\n" else block.splitlines(True)
         positions = list(accumulate(map(len, lines), initial=position))
         if position == 0:

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from pyarrow import fs
 
 from kpe_spark.errors import KpeError
+from kpe_spark.formats import delta
 from kpe_spark.formats.locations import Locate, Location, locate
 
 SUMMARY_FILE = "_summary.json"
@@ -22,6 +23,7 @@ _BOOKKEEPING = re.compile(
 )
 _STRAY = re.compile(
     r"(^|/)(\.|__MACOSX/|~\$"
+    r"|direct-messages[\w-]*\.js$|(direct_messages(_group)?|twitter_circle_tweet)_media/"
     r"|(readme|source|licen[cs]e|notice|copying|changelog|\w+sums)(\.(txt|md|rst))?$)",
     re.I,
 )
@@ -34,14 +36,17 @@ class InputFile(NamedTuple):
     named: bool = True  # by the user, rather than found in a folder
     stray: bool = False
     partition: tuple[tuple[str, str | None], ...] = ()  # from folders such as day=2024-05-01
+    modified: int = 0  # nanoseconds since 1970
 
 
-def list_files(inputs: Iterable[str], locate: Locate = locate) -> list[InputFile]:
+def list_files(
+    inputs: Iterable[str], locate: Locate = locate, may_be_empty: bool = False
+) -> list[InputFile]:
     """Every file of `inputs` once, in the order given and then by name."""
     files: dict[str, InputFile] = {}
     for name in inputs:
         found = list(_expand(name, locate(name)))
-        if not found:
+        if not found and not may_be_empty:
             raise KpeError(f"{name} holds no files.")
         for file in found:
             if file.named or str(file.location) not in files:
@@ -52,7 +57,10 @@ def list_files(inputs: Iterable[str], locate: Locate = locate) -> list[InputFile
 def _expand(name: str, location: Location) -> Iterator[InputFile]:
     info = location.info()
     if info.type == fs.FileType.File:
-        yield InputFile(location, info.size)
+        yield InputFile(location, info.size, modified=info.mtime_ns or 0)
+    elif info.type == fs.FileType.Directory and delta.is_table(location):
+        for file in delta.current_files(location):
+            yield InputFile(file.location, file.size, named=False, partition=file.partition)
     elif info.type == fs.FileType.Directory:
         yield from _files_below(location, location.entries(recursive=True))
     elif info.type == fs.FileType.Unknown:
@@ -94,7 +102,7 @@ def _files_below(root: Location, entries: list[fs.FileInfo]) -> Iterator[InputFi
         if "_delta_log/" in relative:
             raise KpeError(
                 f"{root} holds a Delta table, whose folder also keeps deleted rows. "
-                "Export the table to Parquet first."
+                "Name the table's own folder, with no wildcard."
             )
         if entry.type == fs.FileType.File and not _BOOKKEEPING.search(relative):
             yield InputFile(
@@ -103,6 +111,7 @@ def _files_below(root: Location, entries: list[fs.FileInfo]) -> Iterator[InputFi
                 named=False,
                 stray=bool(_STRAY.search(relative)),
                 partition=_partition(relative),
+                modified=entry.mtime_ns or 0,
             )
 
 

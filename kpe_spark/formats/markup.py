@@ -7,6 +7,11 @@ from lxml import etree
 
 # Only with its semicolon: `html.unescape` alone would read the "&copy" in "?a=1&copy=2".
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z]\w{1,31});")
+_INLINE_TAG = re.compile(
+    r"</?(?:[ibu]|em|strong|su[bp]|inf|italic|bold|sc|scp|span|tt|p|br|(?:mml|jats):[\w-]+)"
+    r"(?:\s+[\w:-]+=[^<>]*)?\s*/?>",
+    re.I,
+)
 _BLOCKS = ("p", "br", "div", "li", "blockquote", "pre", "tr", "h1", "h2", "h3", "h4", "h5", "h6")
 
 
@@ -48,3 +53,16 @@ class _Text(list[str]):
 
     def close(self) -> str:
         return "".join(self)
+
+
+def inline_text(text: str) -> str:
+    """For text that may hold tags such as `<i>`, and may as well hold `a < b`."""
+    text = unescape(text)
+    return unescape(_INLINE_TAG.sub("", text) if "<" in text else text)
+
+
+def single_spaced(text: str) -> str:
+    # Of all white space only the plain space is printable, and most text needs no change.
+    if text.isprintable() and "  " not in text:
+        return text.strip()
+    return " ".join(text.split())

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from kpe_spark.errors import KpeError
 from kpe_spark.formats.options import ReadOptions
 from kpe_spark.record import DEFAULT_FIELDS, RECORD_SCHEMA
+from kpe_spark.sections import BODY_FIELDS
 
 _TEXT_ALIASES = ("full_text", "fulltext", "body", "content", "tweet", "tweet_text", "message")
 
@@ -22,6 +23,12 @@ def text_names(options: ReadOptions) -> set[str]:
     return {*DEFAULT_FIELDS, *_TEXT_ALIASES, "keywords", "keyphrases", *map(plain, named)}
 
 
+def marks_of_our_own(options: ReadOptions) -> set[str]:
+    """A file with any of these columns is read as it is: our output, or what the user names."""
+    others = set(options.fields or ()) - set(RECORD_SCHEMA.names) - set(BODY_FIELDS)
+    return {"keyphrases", *options.column.values(), *others}
+
+
 def find_fields(file: str, names: Sequence[str], options: ReadOptions) -> dict[str, str]:
     """The columns that stand for a field of the record under another name, and that field."""
     renames = {}
@@ -34,7 +41,9 @@ def find_fields(file: str, names: Sequence[str], options: ReadOptions) -> dict[s
         free = [name for name in names if name not in {*renames, *(options.fields or ())}]
         matches = _called(free, [plain(field)])
         if field == "text" and not matches and "text" in (options.fields or DEFAULT_FIELDS):
-            matches = _called(free, _TEXT_ALIASES)
+            # Beside an abstract, `full_text` is a paper's body: a field that is read only by name.
+            is_paper = _called(names, ["abstract"])
+            matches = [] if is_paper else _called(free, _TEXT_ALIASES)
         if len(matches) > 1 and field in DEFAULT_FIELDS:
             raise KpeError(
                 f"{file} has more than one possible {field} column: {', '.join(matches)}.\n"

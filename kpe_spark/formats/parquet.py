@@ -1,24 +1,30 @@
 """Parquet, through pyarrow. Files that are already in the record's types Spark reads itself."""
 
 from collections.abc import Iterator
+from typing import IO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from kpe_spark.formats.batch import BATCH_BYTES, BATCH_ROWS, Batch, Place, Reason, set_aside
+from kpe_spark.formats.batch import BATCH_BYTES, BATCH_ROWS, Batch, Reason, refused
 from kpe_spark.formats.names import find_fields
 from kpe_spark.formats.records import RecordBuilder
 from kpe_spark.formats.source import Source
 
 
 def recognises(source: Source) -> bool:
-    return source.head.startswith(b"PAR1") and not source.compressed
+    return source.head.startswith(b"PAR1")
 
 
 def read(source: Source) -> Iterator[Batch]:
+    with source.seekable() as stored:
+        yield from _read_groups(source, stored)
+
+
+def _read_groups(source: Source, stored: IO[bytes]) -> Iterator[Batch]:
     try:
         file = pq.ParquetFile(
-            source.file, buffer_size=BATCH_BYTES, pre_buffer=False, coerce_int96_timestamp_unit="us"
+            stored, buffer_size=BATCH_BYTES, pre_buffer=False, coerce_int96_timestamp_unit="us"
         )
     except (pa.ArrowException, OSError, ValueError) as error:
         if not source.span.start:
@@ -49,5 +55,4 @@ def read(source: Source) -> Iterator[Batch]:
 
 
 def _damaged(source: Source, row: int, detail: str) -> Batch:
-    fault = set_aside(source.name, Place(row), Reason.DAMAGED_FILE, detail)
-    return Batch(source.name, set_aside=[fault])
+    return refused(source.name, Reason.DAMAGED_FILE, detail, row)

@@ -9,18 +9,30 @@ import pyarrow.compute as pc
 
 from kpe_spark.errors import KpeError
 from kpe_spark.fields import too_long
-from kpe_spark.formats import delimited, jats, json_lines, parquet, plain_text, tar
+from kpe_spark.formats import delimited, jats, json_lines, parquet, plain_text, tar, xlsx
 from kpe_spark.formats.batch import (
     MAX_ARCHIVE_DEPTH,
-    SKIPPED_FILE,
     Batch,
-    Event,
-    Place,
     Reason,
+    refused,
     set_aside,
+    skipped,
 )
 from kpe_spark.formats.listing import InputFile, is_data
 from kpe_spark.formats.options import ReadOptions
+from kpe_spark.formats.papers import (
+    aminer,
+    arxiv,
+    bibtex,
+    crossref,
+    openalex,
+    pubmed,
+    ris,
+    s2orc,
+    scopus,
+    tei,
+    web_of_science,
+)
 from kpe_spark.formats.posts import (
     bluesky,
     mastodon,
@@ -28,6 +40,7 @@ from kpe_spark.formats.posts import (
     twitter_archive,
     twitter_v1,
     twitter_v2,
+    twitter_zip,
 )
 from kpe_spark.formats.source import HEAD_BYTES, ReadMember, Source, Span
 from kpe_spark.formats.types import to_json
@@ -52,19 +65,31 @@ class Archive(Protocol):
 # The first to recognise a file reads it, so the particular go before the general.
 FORMATS: dict[str, Format] = {
     "parquet": parquet,
+    "xlsx": xlsx,
     "jats": jats,
+    "pubmed": pubmed,
+    "tei": tei,
     "twitter-archive": twitter_archive,
     "twitter-v1": twitter_v1,
     "twitter-v2": twitter_v2,
     "mastodon": mastodon,
     "bluesky": bluesky,
     "reddit": reddit,
+    "s2orc": s2orc,
+    "openalex": openalex,
+    "crossref": crossref,
+    "aminer": aminer,
+    "arxiv": arxiv,
     "jsonl": json_lines,
+    "wos": web_of_science,
+    "ris": ris,
+    "bibtex": bibtex,
+    "scopus": scopus,
     "csv": delimited,
     "text": plain_text,
 }
 # Opened whatever `--format` says, which is about the files inside.
-ARCHIVES: list[Archive] = [tar]
+ARCHIVES: list[Archive] = [tar, twitter_zip]
 
 
 def named_format(name: str) -> Format:
@@ -83,19 +108,19 @@ def read_file(
     name = str(file.location)
     if file.stray:
         if not span.start:
-            yield _skipped(name, "not data, going by its name")
+            yield skipped(name, "not data, going by its name")
         return
     with content or file.location.open() as stored:
         for batch in read_source(Source(name, stored, options, span, file.named)):
             yield _without_long_texts(_with_partition(batch, file), options)
 
 
-def read_source(source: Source, depth: int = 0) -> Iterator[Batch]:
+def read_source(source: Source) -> Iterator[Batch]:
     if not source.head.strip() and not source.damage and len(source.head) < HEAD_BYTES:
         return
     if archive := next((it for it in ARCHIVES if it.recognises(source)), None):
         if not source.span.start:
-            yield from archive.read(source, partial(_read_member, source, depth + 1))
+            yield from archive.read(source, partial(_read_member, source))
     elif source.options.format:
         yield from named_format(source.options.format).read(source)
     elif format := next((it for it in FORMATS.values() if it.recognises(source)), None):
@@ -104,15 +129,15 @@ def read_source(source: Source, depth: int = 0) -> Iterator[Batch]:
         yield _unrecognised(source)
 
 
-def _read_member(archive: Source, depth: int, path: str, content: IO[bytes]) -> Iterator[Batch]:
+def _read_member(archive: Source, path: str, content: IO[bytes]) -> Iterator[Batch]:
     name = f"{archive.name}/{path}"
     if not is_data(path):
-        yield _skipped(name, "not data, going by its name")
-    elif depth > MAX_ARCHIVE_DEPTH:
+        yield skipped(name, "not data, going by its name")
+    elif archive.depth >= MAX_ARCHIVE_DEPTH:
         detail = f"the limit is {MAX_ARCHIVE_DEPTH} archives within one another"
-        yield Batch(name, set_aside=[set_aside(name, Place(0), Reason.TOO_DEEP, detail)])
+        yield refused(name, Reason.TOO_DEEP, detail)
     else:
-        yield from read_source(Source(name, content, archive.options, named=False), depth)
+        yield from read_source(Source(name, content, archive.options, named=False, archive=archive))
 
 
 def _unrecognised(source: Source) -> Batch:
@@ -120,12 +145,8 @@ def _unrecognised(source: Source) -> Batch:
         return source.damaged()
     reason, detail = Reason.UNKNOWN_FORMAT, f"not one of: {', '.join(FORMATS)}; see --format"
     if not source.named:
-        return _skipped(source.name, reason.value)
-    return Batch(source.name, set_aside=[set_aside(source.name, Place(0), reason, detail)])
-
-
-def _skipped(name: str, why: str) -> Batch:
-    return Batch(name, events=[Event(name, 0, SKIPPED_FILE, why)])
+        return skipped(source.name, reason.value)
+    return refused(source.name, reason, detail)
 
 
 def _with_partition(batch: Batch, file: InputFile) -> Batch:

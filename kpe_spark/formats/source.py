@@ -3,18 +3,24 @@
 import bz2
 import gzip
 import io
+import json
 import lzma
 import re
+import shutil
 import sys
+import tempfile
+import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from contextlib import contextmanager
+from functools import cached_property, partial
 from pathlib import PurePosixPath
 from typing import IO, Any, NamedTuple
 
 from charset_normalizer import from_bytes
 
-from kpe_spark.formats.batch import Batch, Place, Reason, set_aside
+from kpe_spark.formats.batch import MAX_EXPANSION, Batch, Place, Reason, set_aside
 from kpe_spark.formats.options import ReadOptions
 
 if sys.version_info >= (3, 14):
@@ -24,6 +30,7 @@ else:
 
 HEAD_BYTES = 1 << 20
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zstd")
+_OPENING_BYTES = 1 << 14
 _NON_ASCII = bytes(range(0x80, 0x100))
 
 # Reddit's dumps are compressed with a 2 GB window, which zstd refuses unless asked.
@@ -37,6 +44,14 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     ),
 }
 
+_DAMAGE = (
+    EOFError,
+    gzip.BadGzipFile,
+    zlib.error,
+    lzma.LZMAError,
+    zstd.ZstdError,
+    zipfile.BadZipFile,
+)
 
 # Reads a file in an archive, given its path there and its content.
 ReadMember = Callable[[str, IO[bytes]], Iterator[Batch]]
@@ -59,14 +74,24 @@ class Source:
         options: ReadOptions,
         span: Span = Span(),  # noqa: B008
         named: bool = True,
+        archive: "Source | None" = None,
     ) -> None:
         self.name, self.file, self.options, self.span, self.named = name, file, options, span, named
-        self._content = _Filled(file.read)
+        self.depth: int = archive.depth + 1 if archive else 0
+        self._expansion: _Expansion = archive._expansion if archive else _Expansion(file)
+        count = self._expansion.count
+        self._content = (
+            _UpToDamage(_read_some(file), partial(count, 2 * self.depth))
+            if archive
+            else _Filled(file.read)
+        )
         self.stream = io.BufferedReader(self._content, HEAD_BYTES)
         self.compressed = False
         for magic, decompress in _DECOMPRESSORS.items():
             if re.match(magic, self.stream.peek()):
-                self._content = _UpToDamage(decompress(self.stream).read1)
+                self._content = _UpToDamage(
+                    decompress(self.stream).read1, partial(count, 2 * self.depth + 1)
+                )
                 self.stream = io.BufferedReader(self._content, HEAD_BYTES)
                 self.compressed = True
                 break
@@ -84,6 +109,22 @@ class Source:
         return (path.with_suffix("") if path.suffix in COMPRESSED_SUFFIXES else path).suffix
 
     @cached_property
+    def opening(self) -> str:
+        """The first few kilobytes, decoded well enough to know a format by its ASCII."""
+        return self.head[:_OPENING_BYTES].decode(json.detect_encoding(self.head), "replace")
+
+    @contextmanager
+    def seekable(self) -> Iterator[IO[bytes]]:
+        """The content for a format that is read from its end. If packed, it is copied to disk."""
+        if not self.compressed and not self.depth:
+            yield self.file
+            return
+        with tempfile.TemporaryFile() as copy:
+            shutil.copyfileobj(self.stream, copy)
+            copy.seek(0)
+            yield copy
+
+    @cached_property
     def encoding(self) -> str:
         """If none fits it is UTF-8, under which the lines that are not get set aside."""
         if self.options.encoding:
@@ -91,10 +132,10 @@ class Source:
         sample = self.head
         if len(sample) == HEAD_BYTES or self.damage:
             sample = sample.rstrip(_NON_ASCII)  # it may end in half a character
-        for candidates in (["utf_8"], ["utf_16", "cp1252"]):
-            if match := from_bytes(sample, cp_isolation=candidates).best():
-                return match.encoding
-        return "utf-8"
+        if json.detect_encoding(sample).startswith("utf-8") and _is_mostly_utf8(sample):
+            return "utf-8"
+        match = from_bytes(sample, cp_isolation=["utf_16", "cp1252"]).best()
+        return match.encoding if match else "utf-8"
 
     def damaged(self) -> Batch:
         """For a reader that `damage` leaves with nothing to go on."""
@@ -103,6 +144,32 @@ class Source:
 
     def head_text(self, encoding: str) -> str:
         return self.head.decode(encoding, "replace").removeprefix("\ufeff")
+
+
+def _is_mostly_utf8(sample: bytes) -> bool:
+    """Windows-1252 is almost never valid UTF-8 by chance, so a few bad bytes are strays."""
+    text = sample.decode(errors="surrogateescape")
+    strays = len(text) - len(sample.decode(errors="ignore"))
+    valid = len(text) - len(sample.translate(None, _NON_ASCII)) - strays
+    return 2 * valid >= strays or text.startswith("\ufeff")
+
+
+def _read_some(file: IO[bytes]) -> Callable[[int], bytes]:
+    """A zip's `read` would drop the bytes that came before a fault."""
+    return file.read1 if isinstance(file, zipfile.ZipExtFile) else file.read
+
+
+class _Expansion:
+    """How far a stored file has grown at each layer of packing, all its members together."""
+
+    def __init__(self, stored: IO[bytes]) -> None:
+        self._stored = stored
+        self._sizes: Counter[int] = Counter()
+
+    def count(self, layer: int, size: int) -> None:
+        self._sizes[layer] += size
+        if self._sizes[layer] > MAX_EXPANSION * max(self._stored.tell(), HEAD_BYTES // 2):
+            raise EOFError(f"it expands past the limit of {MAX_EXPANSION} times its size")
 
 
 class _Filled(io.RawIOBase):
@@ -130,11 +197,17 @@ class _Filled(io.RawIOBase):
 class _UpToDamage(_Filled):
     """Ends where decompression fails, and keeps all that came before."""
 
+    def __init__(self, read: Callable[[int], bytes], count: Callable[[int], None]) -> None:
+        super().__init__(read)
+        self._count = count
+
     def _next(self, size: int) -> bytes:
         try:
-            return b"" if self.damage else self._read(min(size, 1 << 16))
-        except (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
-            self.damage = str(error)
+            data = b"" if self.damage else self._read(min(size, 1 << 16))
+            self._count(len(data))
+            return data
+        except _DAMAGE as error:
+            self.damage = self.damage or str(error) or "it ends too soon"
         except OSError as error:
             # bz2 has no error class of its own. A failing disk or network is not damage.
             if str(error) != "Invalid data stream":

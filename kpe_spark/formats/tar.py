@@ -1,8 +1,6 @@
 """Tar archives, streamed. `reading.ARCHIVES` is the table of archives."""
 
-import shutil
 import tarfile
-import tempfile
 from collections.abc import Iterator
 from typing import Self
 
@@ -49,13 +47,7 @@ def _read_entry(
 ) -> Iterator[Batch]:
     path = member.name.removeprefix("./")
     if member.isfile() and (content := archive.extractfile(member)):
-        if not path.lower().endswith(".parquet"):
-            yield from read_member(path, content)
-            return
-        with tempfile.TemporaryFile() as copy:  # Parquet is read from its end
-            shutil.copyfileobj(content, copy)
-            copy.seek(0)
-            yield from read_member(path, copy)
+        yield from read_member(path, content)
     elif not member.isdir():
         name = f"{source.name}/{path}"
         yield Batch(name, events=[Event(name, 0, SKIPPED_FILE, "a link or device, not a file")])

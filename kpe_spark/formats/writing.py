@@ -14,6 +14,8 @@ from kpe_spark.formats.locations import Location
 from kpe_spark.formats.types import as_text
 
 _ROW_GROUP_BYTES = 32 << 20
+# Quicker to write than the default, snappy, and smaller too.
+_ENCODING = {"compression": "zstd", "compression_level": -1}
 
 
 class TextFormat(NamedTuple):
@@ -22,7 +24,7 @@ class TextFormat(NamedTuple):
 
 
 def write_parquet(batches: Iterable[pa.RecordBatch], schema: pa.Schema, file: Location) -> None:
-    with file.create() as sink, pq.ParquetWriter(sink, schema) as writer:
+    with file.create() as sink, pq.ParquetWriter(sink, schema, **_ENCODING) as writer:
         group, size = [], 0
         for batch in batches:
             group.append(batch)

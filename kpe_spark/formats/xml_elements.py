@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 from html.entities import html5
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from lxml import etree
 
@@ -23,7 +23,12 @@ from kpe_spark.formats.batch import (
     SetAside,
     set_aside,
 )
+from kpe_spark.formats.markup import single_spaced
 from kpe_spark.formats.source import Source
+
+Node: TypeAlias = etree._Element
+
+XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 _DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
 _OWN_ENTITY = re.compile(rb"""<!ENTITY\s+[\w.-]+\s+(?:"[^"%]*"|'[^'%]*')\s*>""")
@@ -63,16 +68,17 @@ def opening(source: Source, size: int = 1 << 16) -> str:
 
 
 def read_elements(source: Source, tag: str) -> Iterator[Element | SetAside]:
-    """Each `tag` in the file, which must not nest. The file belongs to the span that starts it."""
+    """Each `tag`, or each of `one|another`. They must not nest. The first span takes the file."""
     if source.span.start:
         return
     parser: _Parser | None = None
     outcome: Element | SetAside | None = None
-    element = re.compile(rb"<%s[\s>]" % tag.encode())
+    element = re.compile(rb"<(?:%s)[\s>]" % tag.encode())
+    end_tags = tuple(f"</{name}".encode() for name in tag.split("|"))
     for markup, place, is_whole in _split(_utf8_blocks(source), tag):
         has_start = element.match(markup)
         parser = parser or _Parser(prologue=b"" if has_start else markup)
-        if not has_start and not markup.rstrip(b"> \t\r\n").endswith(b"</" + tag.encode()):
+        if not has_start and not markup.rstrip(b"> \t\r\n").endswith(end_tags):
             continue  # what stands between the elements
         fault = partial(set_aside, source.name, place, raw=markup)
         if not is_whole:
@@ -87,8 +93,16 @@ def read_elements(source: Source, tag: str) -> Iterator[Element | SetAside]:
         place = outcome.place if outcome else Place(0)
         yield set_aside(source.name, place, Reason.DAMAGED_FILE, source.damage)
     elif outcome is None:
-        detail = f"it has no <{tag}> element"
+        detail = f"it has no <{tag.partition('|')[0]}> element"
         yield set_aside(source.name, Place(0), Reason.NOT_A_RECORD, detail, source.head)
+
+
+def text_of(node: Node) -> str:
+    return single_spaced(raw_text(node) if len(node) else node.text or "")
+
+
+def raw_text(node: Node) -> str:
+    return etree.tostring(node, method="text", encoding=str, with_tail=False)
 
 
 class _Parser:
@@ -144,7 +158,7 @@ def _encoding(source: Source) -> str:
 
 def _split(blocks: Iterator[bytes], tag: str) -> Iterator[_Piece]:
     """The file in pieces, cut before each start tag and after each end tag."""
-    boundary = re.compile(rb"<(?:%s[\s>]|(/)%s\s{0,16}>)" % (tag.encode(), tag.encode()))
+    boundary = re.compile(rb"<(?:(?:%s)[\s>]|(/)(?:%s)\s{0,16}>)" % (tag.encode(), tag.encode()))
     longest_boundary = len(tag) + 19
     held = bytearray()
     position, line, searched = 0, 1, 0

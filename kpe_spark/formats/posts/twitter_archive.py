@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from kpe_spark.formats.batch import DELETION, SKIPPED_FILE, Batch, Event
+from kpe_spark.formats.batch import DELETION, Batch, skipped
 from kpe_spark.formats.converting import Notice, Outcomes
 from kpe_spark.formats.json_shapes import read_shapes
 from kpe_spark.formats.json_values import layout
 from kpe_spark.formats.posts.twitter_v1 import NAMESPACE, Tweet, to_record
 from kpe_spark.formats.source import Source
+
+NOTES_NAMESPACE = "twitter-notes"
 
 _TWEETS = re.compile(r"window\.YTD\.(community_)?tweets?\.|Grailbird\.data\.tweets_|\Z")
 _DELETED = re.compile(r"window\.YTD\.deleted_tweets?\.")
@@ -49,7 +51,7 @@ def read(source: Source) -> Iterator[Batch]:
         yield from read_shapes(source, _NoteEntry, _long_post)
     elif not source.span.start:
         why = "a part of a Twitter archive that holds no public tweets"
-        yield Batch(source.name, events=[Event(source.name, 0, SKIPPED_FILE, why)])
+        yield skipped(source.name, why)
 
 
 def _deletion(entry: _Entry) -> Outcomes:
@@ -60,4 +62,4 @@ def _long_post(entry: _NoteEntry) -> Outcomes:
     """The archive keeps a long post's whole text apart, under an id that is not its tweet's."""
     note = entry.note_tweet
     tweet = Tweet(note.note_tweet_id, text=note.core.text, created_at=note.created_at)
-    return [to_record(tweet) | {"namespace": f"{NAMESPACE}-notes"}]
+    return [to_record(tweet) | {"namespace": NOTES_NAMESPACE}]

@@ -1,0 +1,1 @@
+"""The formats of publishers, indexes and reference managers, one module each."""

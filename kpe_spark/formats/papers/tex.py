@@ -1,0 +1,36 @@
+"""Plain text from TeX."""
+
+import logging
+import re
+from functools import cache, lru_cache
+from typing import Any
+
+_ACCENT = re.compile(r"""(\{)?\\(?:["'`^~][A-Za-z]|["'`^~cuvH]\{[A-Za-z]\})(?(1)\})""")
+_BARE_SIGN = re.compile(r"(?<!\\)[%&]")  # exports leave them unescaped; "%" would end the text
+_LONGEST = 100_000
+
+
+def tex_text(tex: str) -> str:
+    if "\\" in tex and len(tex) < _LONGEST:
+        escaped = _BARE_SIGN.sub(r"\\\g<0>", tex)
+        try:
+            return str(_converter().latex_to_text(escaped))
+        except Exception:  # pylatexenc raises errors of many kinds on macros that lack arguments
+            pass
+    return tex.replace("{", "").replace("}", "")
+
+
+def with_accents(tex: str) -> str:
+    """Only the accents, which would split words. Converting everything is 100 times slower."""
+    return _ACCENT.sub(lambda accent: _letter(accent[0]), tex) if "\\" in tex else tex
+
+
+_letter = lru_cache(maxsize=None)(tex_text)
+
+
+@cache
+def _converter() -> Any:
+    from pylatexenc.latex2text import LatexNodes2Text
+
+    logging.getLogger("pylatexenc").setLevel(logging.CRITICAL)
+    return LatexNodes2Text()
