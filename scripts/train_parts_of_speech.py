@@ -6,7 +6,6 @@ python scripts/train_parts_of_speech.py DATA [--without ewt]
 import argparse
 import random
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,51 +13,25 @@ from corpora import read_papers, read_raw_posts
 from safetensors.numpy import save
 from teacher import Teacher, split_sentences
 from torch.nn.functional import pad
-from treebanks import NOUNS, READERS, Sentence, join_hyphens, loss_over_allowed
+from treebanks import (
+    NOUNS,
+    READERS,
+    Sentence,
+    accuracy,
+    as_examples,
+    join_hyphens,
+    loss_over_allowed,
+)
 
-from kpe_spark.columnar import strings
 from kpe_spark.columnar.hashing import NO_HASH, look_up
 from kpe_spark.text import parts_of_speech as pos
-from kpe_spark.text.characters import classify
-from kpe_spark.text.tokens import NUMBER, OPENS_SENTENCE, tokenise
-from kpe_spark.text.words import LONGEST_NUMBER, STAND_INS, Words, describe_words
+from kpe_spark.text.words import STAND_INS
 
 EPOCHS, BATCH = 10, 2048
 # The share of each corpus that an epoch sees: CRAFT is large and narrow, ARK small.
 SHARES = {"ewt": 1.5, "ark": 2.0, "craft": 0.3, "acm-cr": 0.5, "posts": 0.5}
 TEACHER_SHARES = {"ewt": 2.0, "ark": 2.0, "craft": 0.2}
 HIDDEN_SCALE, OUTPUT_SCALE = 128, 256
-
-
-class Examples(NamedTuple):
-    """Tokens as indexes into `words`, with a row of `allowed` tags each."""
-
-    words: Words
-    ids: np.ndarray
-    flags: np.ndarray
-    allowed: np.ndarray
-
-
-def as_examples(sentences: list[Sentence]) -> Examples:
-    forms = sorted({word.form for sentence in sentences for word in sentence})
-    tokens = tokenise(classify(strings.from_list(forms)))
-    written, index = list(STAND_INS), {}
-    for form, first, end in zip(forms, tokens.offsets, tokens.offsets[1:], strict=False):
-        kind = tokens.kinds[first] if end == first + 1 else 0
-        if kind > NUMBER or (kind == NUMBER and len(form) > LONGEST_NUMBER):
-            index[form] = kind
-        else:
-            index[form] = len(written)
-            written.append(form)
-    words = [word for sentence in sentences for word in sentence]
-    rows = {tags: [tag in tags for tag in pos.TAGS] for tags in {word.tags for word in words}}
-    flags = [0 if i else OPENS_SENTENCE for sentence in sentences for i in range(len(sentence))]
-    return Examples(
-        describe_words(strings.from_list(written)),
-        np.array([index[word.form] for word in words], np.int32),
-        np.array(flags, np.uint8),
-        np.array([rows[word.tags] for word in words]),
-    )
 
 
 def vary(sentence: Sentence, chance: random.Random) -> Sentence:
@@ -192,15 +165,6 @@ def as_integers(network: Network, attributes: np.ndarray) -> pos.Weights:
         scaled(pad(network.output.weight.T, spare), OUTPUT_SCALE, np.int32),
         scaled(pad(network.output.bias, spare), HIDDEN_SCALE * OUTPUT_SCALE, np.int32),
     )
-
-
-def accuracy(tagger: pos.Tagger, sentences: list[Sentence]) -> float:
-    """On the corpus's own words. PARTICIPLE counts as the VERB that the corpora call it."""
-    words, ids, flags, allowed = as_examples(sentences)
-    tags = tagger.tag(tagger.describe(words), ids, flags, np.ones(len(ids), bool))
-    verbs = [pos.VERB, pos.PARTICIPLE]
-    allowed[:, verbs] = allowed[:, verbs].any(axis=1, keepdims=True)
-    return allowed[np.arange(len(tags)), tags].mean()
 
 
 def main() -> None:

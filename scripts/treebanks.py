@@ -9,7 +9,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import torch
+
+from kpe_spark.columnar import strings
+from kpe_spark.text import parts_of_speech as pos
+from kpe_spark.text.characters import classify
+from kpe_spark.text.tokens import NUMBER, OPENS_SENTENCE, tokenise
+from kpe_spark.text.words import LONGEST_NUMBER, STAND_INS, Words, describe_words
 
 NOUNS = frozenset(["NOUN", "PROPN"])
 
@@ -124,6 +131,46 @@ def join_hyphens(sentence: Sentence) -> Sentence:
             tags = _tags("NOUN ADJ VERB") if word.tags & {"ADP", "ADV"} else word.tags
         joined.append(Word(f"{head.form}-{word.form}", tags, word.space_after))
     return joined
+
+
+class Examples(NamedTuple):
+    """Tokens as indexes into `words`, with a row of `allowed` tags each."""
+
+    words: Words
+    ids: np.ndarray
+    flags: np.ndarray
+    allowed: np.ndarray
+
+
+def as_examples(sentences: list[Sentence]) -> Examples:
+    forms = sorted({word.form for sentence in sentences for word in sentence})
+    tokens = tokenise(classify(strings.from_list(forms)))
+    written, index = list(STAND_INS), {}
+    for form, first, end in zip(forms, tokens.offsets, tokens.offsets[1:], strict=False):
+        kind = tokens.kinds[first] if end == first + 1 else 0
+        if kind > NUMBER or (kind == NUMBER and len(form) > LONGEST_NUMBER):
+            index[form] = kind
+        else:
+            index[form] = len(written)
+            written.append(form)
+    words = [word for sentence in sentences for word in sentence]
+    rows = {tags: [tag in tags for tag in pos.TAGS] for tags in {word.tags for word in words}}
+    flags = [0 if i else OPENS_SENTENCE for sentence in sentences for i in range(len(sentence))]
+    return Examples(
+        describe_words(strings.from_list(written)),
+        np.array([index[word.form] for word in words], np.int32),
+        np.array(flags, np.uint8),
+        np.array([rows[word.tags] for word in words]),
+    )
+
+
+def accuracy(tagger: pos.Tagger, sentences: list[Sentence]) -> float:
+    """On the corpus's own words. PARTICIPLE counts as the VERB that the corpora call it."""
+    words, ids, flags, allowed = as_examples(sentences)
+    tags = tagger.tag(tagger.describe(words), ids, flags, np.ones(len(ids), bool))
+    verbs = [pos.VERB, pos.PARTICIPLE]
+    allowed[:, verbs] = allowed[:, verbs].any(axis=1, keepdims=True)
+    return allowed[np.arange(len(tags)), tags].mean()
 
 
 READERS = {"ewt": read_ewt, "ark": read_ark, "craft": read_craft}

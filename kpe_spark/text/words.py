@@ -17,8 +17,8 @@ from kpe_spark.text.keys import lower_case, singular
 from kpe_spark.text.stop_words import NAMES_LIKE_STOP_WORDS, STOP_WORDS
 from kpe_spark.text.tokens import IN_HASHTAG, NUMBER, Tokens
 
-# Archives have no end of new words. At about 600 bytes each, these take 200 MB.
-MOST_WORDS = 350_000
+# Archives have no end of new words. At about 600 bytes each, these take 150 MB.
+MOST_WORDS = 250_000
 
 # The first entries. EDGE stands beyond a sentence's ends; the others stand for all the long
 # numbers, symbols, links and mentions, each at the index of its kind of token.

@@ -171,3 +171,8 @@ def test_any_object_is_a_record_or_counted(read, files):
     contents = {f"{index}.jsonl": lines(*rows) for index, rows in enumerate(files)}
     found = read(contents, dates="day-first")
     assert len(found.records) + len(found.set_aside) == sum(map(len, files))
+
+
+def test_a_papers_full_text_is_not_taken_for_a_posts_text(read):
+    paper = '{"title": "Tides", "abstract": "On tides.", "full_text": "The sea rises."}\n'
+    assert list(read("paper.jsonl", paper).records[0]) == ["title", "abstract", "full_text"]
