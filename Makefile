@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint install
+.PHONY: demo test lint install dist
 
 demo: $(VENV)/installed
 	$(BIN)/kpe extract samples/documents.jsonl --master 'local[2]' --top 4 \
@@ -22,6 +22,10 @@ lint: $(VENV)/installed
 		--cache-dir $(CURDIR)/.mypy_cache kpe_spark $(CURDIR)/jobs
 
 install: $(VENV)/installed
+
+# An environment with its own interpreter, for a cluster's executors. See docs/deploy.md.
+dist:
+	scripts/pack_environment.sh dist/kpe-spark-env.tar.gz
 
 $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

@@ -13,13 +13,17 @@ from kpe_spark.cli.assemble import assemble
 from kpe_spark.cli.evaluate import evaluate
 from kpe_spark.cli.experiment import experiment
 from kpe_spark.cli.extract import extract
+from kpe_spark.cli.forget import forget
 from kpe_spark.cli.idf import idf
+from kpe_spark.cli.nightly import nightly
 from kpe_spark.cli.train import train
 from kpe_spark.errors import KpeError
 
 COMMANDS: list[Callable[..., None]] = [
     extract,
     idf,
+    nightly,
+    forget,
     assemble,
     evaluate,
     train,

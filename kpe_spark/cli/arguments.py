@@ -14,6 +14,17 @@ Inputs = Annotated[
     list[str] | None,
     Argument(metavar="INPUT", help="Files, folders or globs, local or by URI."),
 ]
+Method = Annotated[
+    str | None,
+    Option(metavar="NAME", help="A method, such as textrank, or a model. Default: auto."),
+]
+Top = Annotated[
+    int | None, Option(metavar="N", help="The most keyphrases a document. Default: 10.")
+]
+Keep = Annotated[
+    str | None,
+    Option(metavar="A,B", help="The columns to keep beside the record's own. Default: all."),
+]
 Config = Annotated[
     Path | None, Option(metavar="FILE", help="A TOML file of settings. The command line wins.")
 ]

@@ -66,8 +66,8 @@ def _progress_bar() -> Iterator[Watcher]:
 
 def describe(summary: Summary, written: str | None = None) -> Iterator[str]:
     files = summary.files - summary.events.get(SKIPPED_FILE, 0)
-    yield f"read       {_counted(summary.read, 'record')} from {_counted(files, 'file')}"
-    yield f"written    {written or _counted(summary.written, 'row')} to {summary.output}"
+    yield f"read       {counted(summary.read, 'record')} from {counted(files, 'file')}"
+    yield f"written    {written or counted(summary.written, 'row')} to {summary.output}"
     kept = f", kept in {summary.set_aside_file}" if summary.set_aside_file else ""
     yield f"set aside  {sum(summary.set_aside.values()):,}{kept}"
     for reason, count in summary.set_aside.items():
@@ -75,7 +75,7 @@ def describe(summary: Summary, written: str | None = None) -> Iterator[str]:
     for example in summary.examples:
         yield f"           {example}"
     for kind, count in summary.events.items():
-        yield f"not read   {_counted(count, kind)}"
+        yield f"not read   {counted(count, kind)}"
         yield from (f"           {file}" for file in summary.skipped if kind == SKIPPED_FILE)
     for index, (what, count) in enumerate(summary.counts.items()):
         yield f"{'' if index else 'counted':11}{count:,} {what}"
@@ -85,5 +85,5 @@ def describe(summary: Summary, written: str | None = None) -> Iterator[str]:
     yield f"time       {summary.running_seconds:.1f} s ({rate:,.0f} records/s), {engine}"
 
 
-def _counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -21,21 +21,13 @@ def extract(
             help="A .jsonl or .csv file, or else a Parquet folder. Default: JSON lines on stdout.",
         ),
     ] = None,
-    method: Annotated[
-        str | None,
-        Option(metavar="NAME", help="A method, such as textrank, or a model. Default: auto."),
-    ] = None,
-    top: Annotated[
-        int | None, Option(metavar="N", help="The most keyphrases a document. Default: 10.")
-    ] = None,
+    method: arguments.Method = None,
+    top: arguments.Top = None,
     idf: Annotated[
         str | None,
         Option(metavar="PATH|input", help="A table from kpe idf, or count the input first."),
     ] = None,
-    keep: Annotated[
-        str | None,
-        Option(metavar="A,B", help="The columns to keep beside the record's own. Default: all."),
-    ] = None,
+    keep: arguments.Keep = None,
     udf: Annotated[
         str | None,
         Option(metavar="arrow|pandas", help="Use Spark, with this kind of batch. Default: arrow."),

@@ -32,7 +32,7 @@ IDF_FROM_INPUT = "input"
 
 def run(settings: ExtractSettings, watcher: Watcher | None = None) -> Summary:
     with Job(settings, watcher) as job:
-        extractor = _load(settings, reachable_idf(job, settings.idf))
+        extractor = load_extractor(settings, reachable_idf(job, settings.idf))
 
         def check_columns(names: list[str]) -> None:
             text_columns(names, settings)
@@ -43,7 +43,7 @@ def run(settings: ExtractSettings, watcher: Watcher | None = None) -> Summary:
             fitted = extractor
             if settings.idf == IDF_FROM_INPUT:
                 job.watcher.step("Counting words and phrases")
-                fitted = _load(settings, _count_input(job, documents, settings))
+                fitted = load_extractor(settings, _count_input(job, documents, settings))
             job.watcher.step("Extracting")
             return Result(with_keyphrases(documents, fitted, settings))
 
@@ -91,7 +91,7 @@ def _tag(
         yield pa.record_batch([*batch.select(schema.names[:-1]).columns, keyphrases], schema=schema)
 
 
-def _load(settings: ExtractSettings, idf: str | None) -> Extractor:
+def load_extractor(settings: ExtractSettings, idf: str | None) -> Extractor:
     options = {name: value for name, value in settings.options.items() if name != "idf"}
     return load(settings.method, **options, **({"idf": idf} if idf else {}))
 

@@ -87,7 +87,8 @@ class _Hadoop(fs.FileSystemHandler):
 
 def _info(path: str, status: Any) -> fs.FileInfo:
     kind = fs.FileType.Directory if status.isDirectory() else fs.FileType.File
-    return fs.FileInfo(path, kind, size=status.getLen())
+    modified = status.getModificationTime() * 10**6
+    return fs.FileInfo(path, kind, size=status.getLen(), mtime_ns=modified)
 
 
 class _Stream(io.RawIOBase):

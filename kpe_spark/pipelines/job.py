@@ -78,7 +78,7 @@ class Job:
         self.side: Documents | None = None  # the side input, by the time a transform runs
         self._resources = ExitStack()
         self._began = time.perf_counter()
-        self._startup_seconds = 0.0
+        self.startup_seconds = 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -89,7 +89,7 @@ class Job:
                 raise explain(error) from error
 
     def locate(self, name: str) -> Location:
-        return locate_anywhere(name, self._start_spark)
+        return locate_anywhere(name, self.start_spark)
 
     def scratch(self) -> Path:
         """A folder on the driver that lasts as long as the job."""
@@ -129,7 +129,7 @@ class Job:
             return self._write(read_locally(self._files, settings), checked)
 
         self._look_ahead(check_columns)
-        spark = self._start_spark()
+        spark = self.start_spark()
         self.watcher.step("Reading")
         documents = read_on_spark(spark, self._files, settings, not self._output.keeps_order)
         try:
@@ -140,13 +140,13 @@ class Job:
         self.watcher.step("Reading again, to set aside what Spark cannot read")
         return self._write(read_on_spark(spark, self._files, settings, native=False), checked)
 
-    def _start_spark(self) -> SparkSession:
+    def start_spark(self) -> SparkSession:
         if not self.spark:
             self.watcher.step("Starting Spark")
             began = time.perf_counter()
             self.spark = self._resources.enter_context(spark_session(self._settings.master))
             self._resources.enter_context(watching_tasks(self.spark, self.watcher))
-            self._startup_seconds = time.perf_counter() - began
+            self.startup_seconds = time.perf_counter() - began
         return self.spark
 
     def _look_ahead(self, check_columns: Callable[[list[str]], object]) -> None:
@@ -197,8 +197,8 @@ class Job:
                     events=tally.events,
                     skipped=tally.skipped,
                     counts=dict(result.counts),
-                    startup_seconds=self._startup_seconds if self.spark else None,
-                    running_seconds=time.perf_counter() - self._began - self._startup_seconds,
+                    startup_seconds=self.startup_seconds if self.spark else None,
+                    running_seconds=time.perf_counter() - self._began - self.startup_seconds,
                 )
                 output.write_notes({**result.notes, SUMMARY_FILE: summary.model_dump_json()})
         finally:

@@ -57,7 +57,7 @@ def as_native(files: Sequence[InputFile], options: ReadOptions) -> NativeParquet
     locations = [file.location for file in files]
     if options.format not in (None, "parquet") or any(file.partition for file in files):
         return None
-    if not all(it.name.endswith(".parquet") and _spark_finds(it) for it in locations):
+    if not all(it.name.endswith(".parquet") and spark_finds(it) for it in locations):
         return None
     try:
         footers = read_footers(locations)
@@ -80,7 +80,7 @@ def as_native(files: Sequence[InputFile], options: ReadOptions) -> NativeParquet
     )
 
 
-def _spark_finds(location: Location) -> bool:
+def spark_finds(location: Location) -> bool:
     # Spark would need Hadoop's own connector and credentials for an object store.
     is_shared = location.is_local or location.hadoop_only or location.prefix.startswith("hdfs:")
     return is_shared and not UNSAFE_FOR_SPARK.search(location.path)

@@ -1,7 +1,7 @@
 """Running the readers on the executors."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from urllib.parse import quote, unquote
 
@@ -25,12 +25,9 @@ def parse_files(
     numbers = spark.range(len(tasks), numPartitions=max(len(tasks), 1))
     parcels = numbers.mapInArrow(partial(_parse_tasks, tasks, options), schema)
     if remote := [file for file in files if file.location.hadoop_only]:
-        by_name = {
-            _comparable(file.location.uri): (task, _detached(file))
-            for task, file in enumerate(remote, len(tasks))
-        }
+        by_name = named_for_workers(remote, first=len(tasks))
         parse = partial(_parse_contents, by_name, options)
-        parcels = parcels.union(_contents(spark, remote).mapInArrow(parse, schema))
+        parcels = parcels.union(file_contents(spark, remote).mapInArrow(parse, schema))
     return parcels
 
 
@@ -40,7 +37,7 @@ def _parse_tasks(tasks: list[list[Piece]], options: ReadOptions, numbers: Batche
             yield from to_parcels(task, read_pieces(tasks[task], options))
 
 
-def _contents(spark: SparkSession, files: list[InputFile]) -> DataFrame:
+def file_contents(spark: SparkSession, files: list[InputFile]) -> DataFrame:
     """Whole files through `binaryFile`. The driver fetches the few that it would pass over."""
     locations = [file.location for file in files if file.size]
     hidden = [it for it in locations if UNSAFE_FOR_SPARK.search(it.path)]
@@ -54,11 +51,24 @@ def _contents(spark: SparkSession, files: list[InputFile]) -> DataFrame:
 def _parse_contents(
     files: dict[str, tuple[int, InputFile]], options: ReadOptions, contents: Batches
 ) -> Batches:
+    for task, file, stored in received(files, contents):
+        yield from to_parcels(task, read_file(file, options, content=stored))
+
+
+def named_for_workers(files: list[InputFile], first: int = 0) -> dict[str, tuple[int, InputFile]]:
+    return {
+        _comparable(file.location.uri): (number, detached(file))
+        for number, file in enumerate(files, first)
+    }
+
+
+def received(
+    files: dict[str, tuple[int, InputFile]], contents: Batches
+) -> Iterator[tuple[int, InputFile, io.BytesIO]]:
+    """Each row of `file_contents`, with the number and the file that `named_for_workers` gave."""
     for batch in contents:
         for path, content in zip(batch["path"].to_pylist(), batch["content"], strict=True):
-            task, file = files[_comparable(unquote(path))]
-            stored = io.BytesIO(content.as_buffer())
-            yield from to_parcels(task, read_file(file, options, content=stored))
+            yield *files[_comparable(unquote(path))], io.BytesIO(content.as_buffer())
 
 
 def _comparable(uri: str) -> str:
@@ -66,6 +76,6 @@ def _comparable(uri: str) -> str:
     return uri.replace(":///", ":/", 1)
 
 
-def _detached(file: InputFile) -> InputFile:
+def detached(file: InputFile) -> InputFile:
     """Hadoop's file system lives in the driver's JVM, so workers get only the file's name."""
     return file._replace(location=file.location._replace(filesystem=None))

@@ -34,7 +34,7 @@ _SQL_DEFAULTS = {
 
 def spark_is_provided() -> bool:
     """Whether we run under spark-submit, or are pointed at a Spark Connect server."""
-    return _is_submitted() or "SPARK_REMOTE" in os.environ
+    return is_submitted() or "SPARK_REMOTE" in os.environ
 
 
 @contextmanager
@@ -78,7 +78,7 @@ def explain(error: Exception) -> KpeError:
     return KpeError(f"Spark failed: {causes[-1] if causes else text.strip().splitlines()[0]}")
 
 
-def _is_submitted() -> bool:
+def is_submitted() -> bool:
     return "PYSPARK_GATEWAY_PORT" in os.environ
 
 
@@ -90,7 +90,7 @@ def _start(master: str | None) -> SparkSession:
         return builder.getOrCreate()
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     builder = builder.config("spark.ui.showConsoleProgress", "false")
-    if _is_submitted():
+    if is_submitted():
         if master:
             raise KpeError("under spark-submit, --master goes before the script's name.")
         return builder.config("spark.log.level", "ERROR").getOrCreate()

@@ -1,0 +1,262 @@
+"""Reading what is new in surveyed files into parcels of rows, each of one day, and their keys."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from kpe_spark.errors import KpeError
+from kpe_spark.fields import field_names, sources
+from kpe_spark.formats.batch import DELETION, Batch, Reason, SetAside
+from kpe_spark.formats.names import no_text_column
+from kpe_spark.formats.reading import read_file
+from kpe_spark.formats.source import Source, Span
+from kpe_spark.formats.writing import json_lines
+from kpe_spark.nightly.keys import DELETED_SCHEMA, KeyFile, Role, keys_of, write_keys
+from kpe_spark.nightly.ledger import Content
+from kpe_spark.nightly.schema import days_of, to_rows
+from kpe_spark.nightly.settings import NightlySettings
+from kpe_spark.nightly.storage import Desk
+from kpe_spark.nightly.survey import Arrival, Changed, Prefix, Shape, Survey, sealed
+from kpe_spark.nightly.workers import Workers, groups
+from kpe_spark.pipelines.parcels import Tally, tally_of
+from kpe_spark.pipelines.rows import pack
+from kpe_spark.pipelines.tasks import MIN_TASK_BYTES, TASK_BYTES, weight
+
+SET_ASIDE_SUFFIX = ".jsonl"
+
+_PARCEL_BYTES = 4 << 20
+_KEYS_A_FILE = 1_000_000
+_SIGNS_OF_A_CUT = (Reason.BROKEN_JSON, Reason.BROKEN_XML)
+
+
+class Novelty(NamedTuple):
+    """A file's content after `start`, which has been read before."""
+
+    arrival: Arrival
+    survey: Survey
+    start: Content
+
+    @property
+    def name(self) -> str:
+        return str(self.arrival.file.location)
+
+    @property
+    def weight(self) -> int:
+        is_whole = self.survey.shape == Shape.WHOLE
+        return weight(self.arrival.file) if is_whole else self.survey.content.size - self.start.size
+
+
+class Parcel(NamedTuple):
+    """Rows of one day, packed at `offset` in a work file."""
+
+    holder: int
+    day: str
+    rows: int
+    weight: int
+    path: str
+    offset: int
+    length: int
+
+
+@dataclass
+class Intake:
+    parcels: list[Parcel] = field(default_factory=list)
+    keys: list[KeyFile] = field(default_factory=list)
+    notices: list[KeyFile] = field(default_factory=list)
+    set_aside: list[KeyFile] = field(default_factory=list)
+    tally: Tally = field(default_factory=Tally)
+    # By file. Any in the last three spoils the whole intake, which holds some of its rows.
+    read: Counter[str] = field(default_factory=Counter)
+    broken: Counter[str] = field(default_factory=Counter)
+    changed: set[str] = field(default_factory=set)
+    cut_off: set[str] = field(default_factory=set)
+    refused: dict[str, str] = field(default_factory=dict)
+
+    def add(self, other: "Intake") -> None:
+        self.parcels += other.parcels
+        self.keys += other.keys
+        self.notices += other.notices
+        self.set_aside += other.set_aside
+        self.tally.add(other.tally)
+        self.read.update(other.read)
+        self.broken.update(other.broken)
+        self.changed |= other.changed
+        self.cut_off |= other.cut_off
+        self.refused |= other.refused
+
+
+class _Piece(NamedTuple):
+    novelty: Novelty
+    span: Span
+    weight: float
+
+
+def take_in(
+    desk: Desk, workers: Workers, settings: NightlySettings, novelties: Sequence[Novelty]
+) -> Intake:
+    total = sum(novelty.weight for novelty in novelties)
+    share = min(TASK_BYTES, max(MIN_TASK_BYTES, -(-total // workers.slots(total))))
+    pieces = [piece for novelty in novelties for piece in _pieces(novelty, share)]
+    tasks = list(enumerate(groups(pieces, lambda piece: piece.weight, share)))
+    intake = Intake()
+    for part in workers.map(partial(_read_task, desk, settings), tasks, total):
+        intake.add(part)
+    return intake
+
+
+def _pieces(novelty: Novelty, share: int) -> list[_Piece]:
+    """Only JSON lines are sure to be enterable in the middle. Other tails are read up to."""
+    survey, count = novelty.survey, -(-novelty.weight // share)
+    if survey.is_compressed or survey.is_wide:
+        first, size, count = 0, 0, 1
+    elif survey.shape == Shape.JSON_LINES and survey.is_utf8:
+        first, size = novelty.start.size, novelty.weight
+    else:
+        first, size, count = 0, survey.stored_size, 1 if novelty.start.lines else count
+    count = max(count, 1)
+    starts = [first + size * index // count for index in range(count)]
+    spans = map(Span, starts, [*starts[1:], sys.maxsize])
+    return [_Piece(novelty, span, novelty.weight / count) for span in spans]
+
+
+def _read_task(desk: Desk, settings: NightlySettings, task: tuple[int, list[_Piece]]) -> Intake:
+    number, pieces = task
+    intake = Intake()
+    rows_path = desk.new_path(desk.work, ".arrows")
+    faults_path = desk.new_path(desk.work, SET_ASIDE_SUFFIX)
+    with desk.create(rows_path) as rows_file, desk.create(faults_path) as faults_file:
+        packer = _Packer(desk, intake, number, rows_path, rows_file)
+        for novelty, span, _ in pieces:
+            try:
+                for batch in _checked(novelty, span, settings, intake):
+                    intake.tally.add(tally_of(batch))
+                    intake.read[novelty.name] += len(batch.records)
+                    intake.broken[novelty.name] += len(batch.set_aside)
+                    faults_file.write(json_lines(fault._asdict() for fault in batch.set_aside))
+                    packer.add(batch, settings)
+            except Changed:
+                intake.changed.add(novelty.name)
+            except KpeError as error:
+                intake.refused[novelty.name] = str(error)
+        packer.finish()
+    if faults := intake.broken.total():
+        intake.set_aside = [KeyFile(faults_path, faults)]
+    return intake
+
+
+def _checked(
+    novelty: Novelty, span: Span, settings: NightlySettings, intake: Intake
+) -> Iterator[Batch]:
+    """The new batches, watched for signs that the file is half written or has nothing to tag."""
+    wanted = {column for name in field_names(settings.fields) for column in sources(name)}
+    names: dict[str, None] = {}
+    is_cut_off = ends_badly = has_events = False
+    for batch in _new_batches(novelty, span, settings):
+        names |= dict.fromkeys(batch.records.schema.names if len(batch.records) else ())
+        has_events |= bool(batch.events)
+        own_faults = {fault.reason for fault in batch.set_aside if fault.file == novelty.name}
+        is_cut_off |= Reason.DAMAGED_FILE in own_faults
+        ends_badly = not own_faults.isdisjoint(_SIGNS_OF_A_CUT)
+        yield batch
+    if (
+        novelty.survey.shape == Shape.WHOLE
+        and not novelty.arrival.quiet
+        and (is_cut_off or ends_badly)
+    ):
+        intake.cut_off.add(novelty.name)
+    elif names and not (wanted & set(names) or has_events or span.start or novelty.start.lines):
+        raise no_text_column(novelty.name, list(names))
+
+
+def _new_batches(novelty: Novelty, span: Span, settings: NightlySettings) -> Iterator[Batch]:
+    file, survey = novelty.arrival.file, novelty.survey
+    with sealed(novelty.arrival.stored, survey) as (stored, _, _):
+        if survey.shape == Shape.WHOLE:
+            yield from read_file(file, settings, span, stored)
+            return
+        if survey.is_compressed:
+            stored = Source(novelty.name, stored, settings).stream
+        content: Any = Prefix(stored, sys.maxsize if survey.is_wide else survey.content.size)
+        for batch in read_file(file, settings, span, content):
+            yield _between(batch, novelty.start, survey.content)
+
+
+def _between(batch: Batch, start: Content, end: Content) -> Batch:
+    """By line number where there is one: the readers count bytes only once they are UTF-8."""
+
+    def is_new(position: int, line: int | None) -> bool:
+        return start.lines < line <= end.lines if line else position >= start.size
+
+    faults: list[SetAside] = [it for it in batch.set_aside if is_new(it.position, it.line)]
+    events = [it for it in batch.events if is_new(it.position, None)]
+    batch = batch._replace(set_aside=faults, events=events)
+    count = len(batch.records)
+    if not count or (is_new(*batch.place(0)) and is_new(*batch.place(count - 1))):
+        return batch
+    return batch._replace(
+        records=batch.records.filter([is_new(*batch.place(row)) for row in range(count)])
+    )
+
+
+class _Packer:
+    def __init__(self, desk: Desk, intake: Intake, task: int, path: str, file: IO[bytes]) -> None:
+        self._desk, self._intake, self._task, self._path, self._file = (
+            desk,
+            intake,
+            task,
+            path,
+            file,
+        )
+        self._rows: list[pa.RecordBatch] = []
+        self._size = 0
+        self._keys: list[pa.Table] = []
+        self._notices: list[pa.Table] = []
+
+    def add(self, batch: Batch, settings: NightlySettings) -> None:
+        if notices := [it for it in batch.events if it.kind == DELETION]:
+            ids, namespaces = [it.id for it in notices], [it.namespace or "" for it in notices]
+            deleted = pa.table([ids, namespaces], schema=DELETED_SCHEMA)
+            self._notices.append(keys_of(deleted, Role.NOTICE))
+        if len(batch.records):
+            self._rows.append(to_rows(batch.records, batch.file, settings.fields, settings.keep))
+            self._size += batch.records.nbytes
+        if self._size >= _PARCEL_BYTES:
+            self._pack()
+            if sum(map(len, self._keys)) >= _KEYS_A_FILE:
+                self._write_keys()
+
+    def finish(self) -> None:
+        self._pack()
+        self._write_keys()
+
+    def _pack(self) -> None:
+        if not self._rows:
+            return
+        rows = pa.Table.from_batches(self._rows).combine_chunks()
+        days = days_of(rows)
+        indices = days.indices.to_numpy()
+        if len(days.dictionary) > 1:
+            rows = rows.take(indices.argsort(kind="stable"))
+        first, parcels = 0, self._intake.parcels
+        for day, count in zip(
+            days.dictionary.to_pylist(), np.bincount(indices).tolist(), strict=True
+        ):
+            of_day, holder = rows.slice(first, count), self._task << 32 | len(parcels)
+            packed, offset = pack(of_day.to_batches()[0]), self._file.tell()
+            self._file.write(packed)
+            size = self._size * count // len(rows)
+            parcels.append(Parcel(holder, day, count, size, self._path, offset, len(packed)))
+            self._keys.append(keys_of(of_day, Role.NEW, holder, day))
+            first += count
+        self._rows, self._size = [], 0
+
+    def _write_keys(self) -> None:
+        self._intake.keys += write_keys(self._desk, self._keys)
+        self._intake.notices += write_keys(self._desk, self._notices)
+        self._keys, self._notices = [], []

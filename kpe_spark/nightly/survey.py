@@ -1,0 +1,272 @@
+"""Looking through a file that may still be changing: what is its content, and how much is whole?"""
+
+import codecs
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import IO, Any, NamedTuple
+
+import msgspec
+import numpy as np
+from xxhash import xxh3_64, xxh3_64_intdigest
+
+from kpe_spark.errors import KpeError
+from kpe_spark.formats import delimited, json_lines, plain_text
+from kpe_spark.formats.batch import BATCH_BYTES, Reason, SetAside
+from kpe_spark.formats.json_values import layout, parse_one
+from kpe_spark.formats.lines import Lines, Unreadable, read_lines
+from kpe_spark.formats.listing import InputFile
+from kpe_spark.formats.locations import Location
+from kpe_spark.formats.options import ReadOptions
+from kpe_spark.formats.reading import ARCHIVES, FORMATS, named_format
+from kpe_spark.formats.source import Source
+from kpe_spark.nightly.ledger import DIGEST_BYTES, MARKED_LINES, NOTHING, Content
+from kpe_spark.nightly.storage import TRAILS, Desk
+
+_SEAL_BYTES = 64 << 10
+_WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+class Shape(IntEnum):
+    UNKNOWN = 0
+    JSON_LINES = 1
+    TEXT_LINES = 2
+    QUOTED_LINES = 3  # a row may span lines
+    WHOLE = 4  # Parquet, XML, an archive: it has no tail to add
+
+
+class Arrival(NamedTuple):
+    """A file to look at. One that is `quiet` has gone unwritten for long enough to be finished."""
+
+    file: InputFile
+    quiet: bool
+    stored: Location  # the file itself, or our copy of one that only Hadoop can reach
+
+
+class Survey(msgspec.Struct, array_like=True):
+    content: Content = NOTHING
+    shape: Shape = Shape.UNKNOWN
+    ended_lines: Content | None = None  # without the last line, if that has no line end
+    unfinished: str | None = None  # what was left for a later run
+    is_damaged: bool = False  # so that waiting will not mend it
+    fault: str | None = None  # why the file cannot be read at all
+    is_skipped: bool = False
+    is_wide: bool = False  # UTF-16, whose lines are counted in UTF-8 as the readers count them
+    is_utf8: bool = False
+    is_compressed: bool = False
+    stored_size: int = 0
+    seal: int = 0
+
+
+class Changed(Exception):
+    """The file is gone, or is no longer the one that was surveyed."""
+
+
+class Prefix(io.RawIOBase):
+    """The first `size` bytes of a stream, however it grows."""
+
+    def __init__(self, stream: Any, size: int) -> None:
+        self._stream, self._size, self._position = stream, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    seekable = readable
+
+    def read(self, size: int = -1) -> bytes:
+        left = max(self._size - self._position, 0)
+        data = self._stream.read(left if size < 0 else min(size, left)) if left else b""
+        self._position += len(data)
+        return data
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = offset + (0, self._position, self._size)[whence]
+        self._stream.seek(self._position)
+        return self._position
+
+    def tell(self) -> int:
+        return self._position
+
+
+@contextmanager
+def sealed(file: Location, survey: Survey | None = None) -> Iterator[tuple[Any, int, int]]:
+    """The file as it is now or as it was surveyed, with its size and seal. It may only grow."""
+    try:
+        stored = file.open()
+    except FileNotFoundError:
+        raise Changed from None
+    with stored:
+        size = survey.stored_size if survey else stored.size()
+        seal = _seal(stored, size)
+        if survey and seal != survey.seal:
+            raise Changed
+        try:
+            yield Prefix(stored, size), size, seal
+        finally:
+            # By name, since an object store gives new content even through an old handle.
+            if not _has_seal(file, size, seal):
+                raise Changed
+
+
+def _has_seal(file: Location, size: int, seal: int) -> bool:
+    try:
+        with file.open() as stored:
+            return _seal(stored, size) == seal
+    except FileNotFoundError:
+        return False
+
+
+def _seal(stored: Any, size: int) -> int:
+    """A digest of both ends, which any rotation changes."""
+    if stored.size() < size:
+        raise Changed
+    ends = []
+    for start in (max(size - _SEAL_BYTES, 0), 0):
+        stored.seek(start)
+        ends.append(stored.read(min(size, _SEAL_BYTES)))
+    stored.seek(0)
+    return xxh3_64_intdigest(b"".join(ends))
+
+
+def survey_files(
+    desk: Desk, options: ReadOptions, arrivals: Sequence[Arrival]
+) -> list[Survey | None]:
+    """None stands for a file that changed meanwhile. The files' trails go into one file."""
+    path = desk.new_path(TRAILS, ".bin")
+    surveys: list[Survey | None] = []
+    with desk.create(path) as trails:
+        for arrival in arrivals:
+            try:
+                with sealed(arrival.stored) as (stored, size, seal):
+                    source = Source(
+                        str(arrival.file.location), stored, options, named=arrival.file.named
+                    )
+                    survey = _survey(source, arrival.quiet, _Trail(trails, path))
+                survey.is_compressed, survey.stored_size, survey.seal = (
+                    source.compressed,
+                    size,
+                    seal,
+                )
+                surveys.append(survey)
+            except Changed:
+                surveys.append(None)
+            except (KpeError, PermissionError) as error:
+                surveys.append(Survey(fault=str(error)))
+    return surveys
+
+
+class _Trail:
+    """Writes one file's trail. A digest is a sum over the lines, each weighted by its number."""
+
+    def __init__(self, sink: IO[bytes], path: str) -> None:
+        self._sink, self._path, self._start = sink, path, sink.tell() // DIGEST_BYTES
+        self._marks: list[int] = []
+        self._digests = np.zeros(1, np.uint64)
+        self._lines = 0
+
+    def add(self, lines: list[bytes]) -> None:
+        digests = np.fromiter(map(xxh3_64_intdigest, lines), np.uint64, len(lines))
+        before, self._lines = self._lines, self._lines + len(lines)
+        digests *= 2 * np.arange(before, self._lines, dtype=np.uint64) + 1
+        self._digests = np.cumsum(digests) + self._digests[-1]
+        marked = [line - before - 1 for line in MARKED_LINES if before < line <= self._lines]
+        self._marks += self._digests[marked].tolist()
+        self._sink.write(self._digests.astype("<u8").tobytes())
+
+    def content(self, index: int, size: int) -> Content:
+        """The content up to the line at this index among those last added."""
+        lines = self._lines - len(self._digests) + index + 1
+        marks = tuple(
+            it for it, line in zip(self._marks, MARKED_LINES, strict=False) if line <= lines
+        )
+        return Content(lines, int(self._digests[index]), size, marks, self._path, self._start)
+
+
+def _survey(source: Source, quiet: bool, trail: _Trail) -> Survey:
+    shape = _shape(source)
+    if shape == Shape.UNKNOWN:
+        survey = Survey(is_skipped=bool(source.head.strip()) and not source.damage)
+    elif shape == Shape.WHOLE:
+        digest = xxh3_64()
+        while chunk := source.stream.read(BATCH_BYTES):
+            digest.update(chunk)
+        return Survey(Content(0, digest.intdigest(), 0), shape)
+    else:
+        survey = _survey_lines(source, shape, quiet, trail)
+    if source.damage and "ended before" in source.damage:
+        survey.unfinished = "the compressed file is cut off"
+    elif source.damage:
+        survey.unfinished = f"the rest of the file is damaged: {source.damage}"
+        survey.is_damaged = True
+    return survey
+
+
+def _shape(source: Source) -> Shape:
+    if not source.head.strip():
+        return Shape.UNKNOWN
+    if any(archive.recognises(source) for archive in ARCHIVES):
+        return Shape.WHOLE
+    named = source.options.format
+    found = (it for it in FORMATS.values() if it.recognises(source))
+    format: object = named_format(named) if named else next(found, None)
+    if format is None:
+        return Shape.UNKNOWN
+    if format is delimited:
+        return Shape.QUOTED_LINES
+    if format is plain_text:
+        return Shape.TEXT_LINES
+    # The platforms' formats are JSON lines too, when they are not one document.
+    is_lines = layout(source).is_lines and (layout(source).is_json or format is json_lines)
+    return Shape.JSON_LINES if is_lines else Shape.WHOLE
+
+
+def _survey_lines(source: Source, shape: Shape, quiet: bool, trail: _Trail) -> Survey:
+    encoding = source.options.encoding or ("utf-16" if source.head[:2] in _WIDE_BOMS else "utf-8")
+    survey = Survey(shape=shape, is_wide=encoding.startswith(("utf-16", "utf-32")))
+    survey.is_utf8 = encoding == "utf-8" and b"\0" not in source.head[:4]
+    line_end, quotes = b"\n", 0
+    for block in read_lines(source, encoding if survey.is_wide else "utf-8", split=False):
+        if isinstance(block, SetAside):
+            if block.reason == Reason.TOO_LONG:
+                trail.add([block.raw.encode()])
+                survey.unfinished = "the last line is past the limit of length"
+            continue
+        lines, ends = block.lines, _ends(block, source)
+        is_finished = quiet or (source.compressed and not source.damage)
+        if lines[-1].endswith((b"\n", line_end)) or len(lines) > 1:
+            line_end = lines[-1][len(lines[-1].rstrip(b"\r\n")) :][-2:]
+        elif _is_json(lines[0]) if shape == Shape.JSON_LINES else is_finished and lines[0].strip():
+            # As if it had its line end, so that gaining one makes no new content of it.
+            lines, survey.ended_lines = [lines[0].rstrip(b"\r") + line_end], survey.content
+        else:
+            survey.unfinished = "the last line is unfinished" if lines[0].strip() else None
+            break
+        trail.add(lines)
+        last, survey.unfinished = len(lines) - 1, None
+        if shape == Shape.QUOTED_LINES and not is_finished:
+            counts = quotes + np.cumsum([line.count(b'"') for line in lines])
+            quotes, last = int(counts[-1]), _last_closed(counts)
+            survey.unfinished = "the last row is unfinished" if quotes % 2 else None
+        if last >= 0:
+            survey.content = trail.content(last, ends[last])
+    return survey
+
+
+def _ends(block: Lines, source: Source) -> list[int]:
+    is_only_first = block.positions[-1] == 0 and source.head.startswith(codecs.BOM_UTF8)
+    end = block.positions[-1] + len(block.lines[-1]) + len(codecs.BOM_UTF8) * is_only_first
+    return [*block.positions[1:], end]
+
+
+def _last_closed(quotes: np.ndarray) -> int:
+    """The last line that ends outside quotes, or -1."""
+    return int(np.flatnonzero(quotes % 2 == 0).max(initial=-1))
+
+
+def _is_json(line: bytes) -> bool:
+    try:
+        parse_one(line)
+    except Unreadable:
+        return False
+    return True

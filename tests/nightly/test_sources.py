@@ -1,0 +1,196 @@
+"""What counts as new. The posts have no ids, so nothing but the ledger stops a repeat."""
+
+import gzip
+import json
+import os
+import time
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from kpe_spark.nightly import archive, intake, night
+
+
+def test_touching_renaming_and_compressing_add_nothing(site):
+    file = site.write("a.jsonl", range(30))
+    first = site.run()
+    assert (first.read, first.written, first.startup_seconds) == (30, 30, None)
+    file.touch()
+    assert site.run().read == 0
+    site.write("b.log.gz", file.read_bytes())
+    file.rename(site.archive / "c")
+    last = site.run()
+    assert (last.read, last.table_version) == (0, first.table_version)
+    assert site.numbers() == list(range(30))
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "other.jsonl", "other.jsonl.gz"])
+@pytest.mark.parametrize("before", [1, 3, 40])
+def test_a_file_that_begins_with_known_content_adds_its_tail(site, name, before):
+    file = site.write("a.jsonl", range(before))
+    site.run()
+    file.unlink()
+    site.write(name, range(50))
+    assert site.run().read == 50 - before
+    assert site.numbers() == list(range(50))
+
+
+def test_copies_and_beginnings_count_once_in_one_night_and_later(site):
+    for name, count in {"a.jsonl": 20, "b.jsonl": 35, "c.jsonl": 7, "d.jsonl.gz": 35}.items():
+        site.write(name, range(count))
+    assert site.run().read == 35
+    for file in site.archive.iterdir():
+        file.unlink()
+    site.write("cut.jsonl", range(27))
+    assert site.run().read == 0
+    assert site.numbers() == list(range(35))
+
+
+def test_files_that_only_start_alike_are_both_read(site):
+    site.write("a.jsonl", [*range(20), 100])
+    site.write("b.jsonl", [*range(20), 200])
+    assert site.run().written == 42
+
+
+def test_other_content_of_the_same_size_and_time_is_new(site, monkeypatch):
+    monkeypatch.setattr(archive, "_CLOCK_TICK_NS", 0)
+    file = site.write("a.jsonl", [10, 15])
+    stat = file.stat()
+    site.run()
+    site.write("a.jsonl", [20, 25])
+    os.utime(file, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    assert file.stat().st_size == stat.st_size
+    site.run()
+    file.unlink()
+    site.run()
+    assert site.numbers() == [10, 15, 20, 25]
+
+
+def test_an_unchanged_file_is_not_opened_again(site, monkeypatch):
+    monkeypatch.setattr(archive, "_CLOCK_TICK_NS", 0)
+    site.write("a.jsonl", site.lines(range(3)) + b'{"te')
+    site.run()
+    monkeypatch.setattr(archive, "survey_files", None)
+    assert list(site.run().unfinished) == [str(site.archive / "a.jsonl")]
+
+
+@pytest.mark.parametrize("compress", [bytes, gzip.compress])
+def test_a_file_cut_anywhere_is_picked_up_once_it_is_whole(site, compress):
+    whole = compress(site.lines(range(400)))
+    file = site.archive / "a.log"
+    for length in [1, 9, 60, *range(200, len(whole), len(whole) // 4), len(whole) - 1, len(whole)]:
+        file.write_bytes(whole[:length])
+        summary = site.run()
+        assert not summary.faults
+        assert not summary.set_aside
+    assert not summary.unfinished
+    assert site.numbers() == list(range(400))
+
+
+def test_a_whole_json_line_needs_no_line_end(site):
+    site.write("a.jsonl", site.lines(range(3)).rstrip())
+    assert site.run().read == 3
+    site.append("a.jsonl", b"\n" + site.lines([3]))
+    site.run()
+    assert site.numbers() == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_growing_table_keeps_its_header_and_its_quoted_line_breaks(site, encoding):
+    texts = [f"Le café du port est fermé,\r\nvoilà {number}" for number in range(6)]
+    whole = ("text,likes\r\n" + "".join(f'"{it}",1\r\n' for it in texts)).encode(encoding)
+    for length in range(5, len(whole) + 37, 37):
+        site.write("a.csv", whole[:length])
+        assert not site.run().set_aside
+    assert site.column("text") == texts
+
+
+def test_a_last_line_of_text_waits_until_the_file_is_quiet(site):
+    file = site.write("a.txt", b"seal 1\nseal 2")
+    assert site.run().read == 1
+    os.utime(file, (0, time.time() - 13 * 3600))
+    assert site.run().read == 1
+    site.append("a.txt", b"5\nseal 3\n")
+    site.run()
+    assert site.numbers() == [1, 2, 3, 25]
+
+
+def test_half_a_parquet_file_waits(site):
+    file = site.archive / "a.parquet"
+    pq.write_table(pa.table({"text": ["seal 1", "seal 2"]}), file)
+    whole = file.read_bytes()
+    file.write_bytes(whole[:-20])
+    site.write("b.jsonl", [3])
+    summary = site.run()
+    assert (summary.read, list(summary.unfinished), summary.set_aside) == (1, [str(file)], {})
+    file.write_bytes(whole)
+    site.write("copy.parquet", whole)
+    site.run()
+    assert site.numbers() == [1, 2, 3]
+
+
+def test_a_large_tail_is_shared_among_tasks(site, monkeypatch):
+    monkeypatch.setattr(intake, "TASK_BYTES", 1000)
+    site.write("a.jsonl", range(50))
+    site.run()
+    site.append("a.jsonl", range(50, 120))
+    site.run()
+    assert site.numbers() == list(range(120))
+
+
+def test_a_file_rotated_between_survey_and_reading_loses_nothing(site, monkeypatch):
+    live, take_in = site.write("live.jsonl", range(10)), night.take_in
+
+    def rotate_first(*arguments):
+        monkeypatch.setattr(night, "take_in", take_in)
+        live.rename(site.archive / "live.jsonl.1")
+        site.write("live.jsonl", range(10, 30))
+        return take_in(*arguments)
+
+    monkeypatch.setattr(night, "take_in", rotate_first)
+    site.run()
+    assert site.numbers() == list(range(30))
+
+
+def test_broken_lines_are_kept_once_and_judged_by_their_share(site):
+    site.write("a.jsonl", site.lines(range(200)) + b"{oops\n")
+    summary = site.run()
+    assert (summary.set_aside, summary.faults) == ({"broken JSON": 1}, {})
+    file = site.append("a.jsonl", b"{again\n" * 3 + site.lines([200]))
+    assert list(site.run().faults) == [str(file)]
+    assert not site.run().faults
+    kept = [(it["file"], it["reason"], it["raw"]) for it in site.set_aside()]
+    assert kept == [(str(file), "broken JSON", raw) for raw in ["{oops", *["{again"] * 3]]
+    assert site.numbers() == list(range(201))
+
+
+def test_a_damaged_gzip_fails_one_run_and_gives_its_lines(site):
+    file = site.write("a.log", gzip.compress(site.lines(range(5))) + b"not a gzip member")
+    assert list(site.run().faults) == [str(file)]
+    again = site.run()
+    assert (again.faults, list(again.unfinished)) == ({}, [str(file)])
+    assert site.numbers() == list(range(5))
+
+
+def test_a_file_with_no_text_column_is_not_marked_as_read(site):
+    site.write("a.jsonl", [{"words": "seal 1"}])
+    site.write("b.jsonl", [2])
+    summary = site.run()
+    assert "no text column" in "".join(summary.faults.values())
+    assert site.numbers() == [2]
+    site.run(column=["text=words"])
+    assert site.numbers() == [1, 2]
+
+
+def test_a_dry_run_plans_and_writes_nothing(site):
+    site.write("a.jsonl", range(5))
+    assert [it.what for it in site.run(dry_run=True).plan] == ["new"]
+    assert not site.table.exists()
+    summary = site.run()
+    assert json.loads(next(site.table.glob("_runs/*")).read_text())["written"] == summary.written
+    site.append("a.jsonl", [5])
+    site.write("b.jsonl.gz", range(3))
+    before = set(site.table.rglob("*"))
+    assert [it.what for it in site.run(dry_run=True).plan] == ["after line 5"]
+    assert set(site.table.rglob("*")) == before
