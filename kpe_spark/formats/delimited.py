@@ -206,10 +206,11 @@ def _next_row(reader: Iterator[list[str]], feed: _LineFeed, header: Header) -> l
     # Take quotes as plain characters, so that a stray one cannot swallow the rows below it.
     line = feed.taken[0][1].rstrip("\r\n")
     row = line.split(header.separator) if len(header.names) > 1 else [line]
-    fits = len(row) == len(header.names)
+    width = len(header.names)
+    fits = len(row) >= width and not any(row[width:])
     if fits or cells is None:
         feed.put_back_all_but_first()
-    return row if fits else None
+    return row[:width] if fits else None
 
 
 def _unguarded(cell: str) -> str:

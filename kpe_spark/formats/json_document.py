@@ -28,8 +28,9 @@ _SEPARATORS = re.compile(r"[ \t\r\n,\[\]]*")
 _MEMBER = re.compile(r'[\s,]*"([^"\\]*)"\s*:\s*')
 _LIST_END = re.compile(r"[\s,]*\]")
 _OBJECT_END = re.compile(r"\s*\}")
+_CLOSED_EARLY = re.compile(r'\s*+,?\s*+"[^"\\]*+"\s*+:')
 _LINE_START = re.compile(r"(?:\A|\n)([ \t]*)[\[},]* ?\Z")
-_MONGO_NUMBER = re.compile(r"Number(?:Int|Long)\((-?\d+)\)(?=,?\r?\n)")
+_MONGO_NUMBER = re.compile(r"Number(?:Int|Long)\((-?\d+)\)(?=,? ?\r?\n)")
 _SHORTEST_WINDOW = 1 << 12
 _decode = json.JSONDecoder().raw_decode
 
@@ -76,7 +77,7 @@ class Values:
         while self._find_value():
             place = self._place()
             value, length = self._parse(0)
-            if length:
+            if length and not _CLOSED_EARLY.match(self._text, self._at + length):
                 if isinstance(value, dict) and len(self._keys) < MAX_COLUMNS:
                     self._keys.update(value)
                 yield place, self._take(length)
@@ -165,13 +166,13 @@ class Values:
         """All up to the next object that is indented like this one, or has a record's keys."""
         line_start = _LINE_START.search(self._text[max(0, self._at - 100) : self._at])
         aligned = rf"\n{line_start[1]}(?:\}}?, ?)?(?=\{{)|" if line_start else ""
-        next_record = re.compile(aligned + r'(, ?)(?=\{")')
+        next_record = re.compile(aligned + r'([,[}]) ?(?=\{")')
         first_key = _MEMBER.match(self._text, self._at + 1)
         beginning, offset = b"", 1
         while True:
             if found := next_record.search(self._text, self._at + offset):
                 offset = found.end() - self._at
-                if not found[1] or self._is_record(offset, first_key and first_key[1]):
+                if not found[1] or self._is_record(offset, found[1], first_key and first_key[1]):
                     break
             else:
                 held = len(self._text) - self._at
@@ -185,12 +186,12 @@ class Values:
         rest = self._take(offset)
         return beginning or rest
 
-    def _is_record(self, offset: int, first_key: str | None) -> bool:
+    def _is_record(self, offset: int, follows: str, first_key: str | None) -> bool:
         value, _ = self._parse(offset)
         if not isinstance(value, dict):
             return False
         if not self._keys:
-            return first_key is None or first_key in value
+            return follows != "[" and (first_key is None or first_key in value)
         return 2 * len(self._keys.intersection(value)) > len(value)
 
     def _take(self, length: int) -> bytes:

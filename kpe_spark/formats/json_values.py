@@ -86,12 +86,7 @@ def _find_layout(source: Source) -> Layout:
 
 def _runs_on(line: bytes) -> bool:
     """Whether several objects follow one another on the line."""
-    if b'}{"' not in line:
-        return False
-    try:
-        return bool(parse_one(line[: line.index(b'}{"') + 1]))
-    except Unreadable:
-        return False
+    return b'}{"' in line and len(_document_sample(line, False)) > 1
 
 
 def _is_envelope(source: Source, head: bytes, sample: tuple[dict[str, Any], ...]) -> bool:

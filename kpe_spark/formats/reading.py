@@ -121,7 +121,8 @@ def read_source(source: Source) -> Iterator[Batch]:
     if archive := next((it for it in ARCHIVES if it.recognises(source)), None):
         if not source.span.start:
             yield from archive.read(source, partial(_read_member, source))
-    elif source.options.format:
+    elif source.options.format and not twitter_archive.recognises(source):
+        # No option may turn an archive's private messages into posts.
         yield from named_format(source.options.format).read(source)
     elif format := next((it for it in FORMATS.values() if it.recognises(source)), None):
         yield from format.read(source)

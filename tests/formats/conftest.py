@@ -1,3 +1,4 @@
+import random
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -47,3 +48,36 @@ def read(tmp_path_factory: pytest.TempPathFactory) -> Callable[..., Outcome]:
         )
 
     return read
+
+
+@pytest.fixture(scope="session")
+def samples() -> dict[str, bytes]:
+    """A small file of each format, by its name."""
+    return {path.name: path.read_bytes() for path in Path(__file__).with_name("samples").iterdir()}
+
+
+@pytest.fixture(scope="session")
+def read_sample(read, samples) -> Callable[..., Outcome]:
+    """Reads a sample under a name that does not give its format away."""
+
+    def read_sample(name: str, **options) -> Outcome:
+        outcome = read("file", samples[name], **options)
+        assert not outcome.set_aside
+        return outcome
+
+    return read_sample
+
+
+@pytest.fixture(scope="session")
+def garbled() -> Callable[[bytes, int], list[bytes]]:
+    """Seeded copies of a file, each cut short, or with a stretch lost, changed or repeated."""
+
+    def garble(content: bytes, chance: random.Random) -> bytes:
+        start = chance.randrange(8, len(content))
+        end = start + chance.choice([0, 1, 1, 5, 40, len(content)])
+        elsewhere = chance.randrange(len(content))
+        noise = [b"", chance.randbytes(3), content[elsewhere : elsewhere + 30]]
+        noise.append(bytes([chance.choice(b'"{}[]<>,:&\\\n9')]))
+        return content[:start] + chance.choice(noise) + content[end:]
+
+    return lambda content, count: [garble(content, random.Random(seed)) for seed in range(count)]
