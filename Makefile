@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint install dist
+.PHONY: demo test lint install clean dist
 
 demo: $(VENV)/installed
 	$(BIN)/kpe extract samples/documents.jsonl --master 'local[2]' --top 4 \
@@ -31,3 +31,7 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
+
+clean:
+	rm -rf build
+	find kpe_spark -name '*.nb[ic]' -delete

@@ -30,6 +30,7 @@ _ABBREVIATIONS = packed(
 )
 _CLITICS = packed("s re ll ve d m")
 _ENTITIES = packed("amp lt gt quot apos nbsp")
+_ORDINALS = packed("st nd rd th")
 _WEB = packed("www")
 _SCHEMES = packed("http https ftp doi")
 _SURNAME_PREFIXES = packed("mc")
@@ -90,6 +91,11 @@ def has_class(text: Text, start: int, end: int, wanted: int) -> bool:
     while start < end and text.classes[start] != wanted:
         start += 1
     return start < end
+
+
+@step
+def is_ordinal(text: Text, start: int, end: int) -> bool:
+    return _is_one_of(text, class_end(text, start), end, _ORDINALS)
 
 
 @step

@@ -54,9 +54,11 @@ def _put(tokens: Tokens, count: int, start: int, end: int, kind: int, flags: int
 
 @step
 def _word_kind(text: Text, start: int, end: int) -> int:
-    if text.classes[start] != DIGIT or scanning.has_class(text, start, end, UPPER):
+    if text.classes[start] != DIGIT:
         return WORD
-    # 1st, 10pm and 80s are numbers; 3d-printing is a word.
+    # 1st, 23RD, 10pm and 80s are numbers; 5G and 3d-printing are words.
+    if scanning.has_class(text, start, end, UPPER):
+        return NUMBER if scanning.is_ordinal(text, start, end) else WORD
     letters = 0
     for at in range(start, end):
         letters += text.classes[at] == LOWER
