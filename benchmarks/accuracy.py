@@ -60,7 +60,11 @@ def main() -> None:
         trained = method not in methods[:-1]
         row(method, kpe_spark.load(method, fields=READ).extract, sets, trained)
         for variant, fields in VARIANTS.items() if trained else ():
-            row(f"{method}, {variant}", kpe_spark.load(method, fields=f"text,{fields}").extract, sets)
+            row(
+                f"{method}, {variant}",
+                kpe_spark.load(method, fields=f"text,{fields}").extract,
+                sets,
+            )
 
 
 if __name__ == "__main__":

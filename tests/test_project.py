@@ -29,7 +29,10 @@ def test_the_readmes_commands(tmp_path):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     _, commands = blocks("README.md", "sh")
     done = subprocess.run(
-        ["bash", "-ec", commands], cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True
+        ["bash", "-ec", commands],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
     )
     assert done.returncode == 0, done.stderr.decode()
     assert b"morning ferry" in done.stdout
