@@ -1,7 +1,7 @@
 """Documents as Python callers hold them, turned into an Arrow batch of records."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from kpe_spark.errors import KpeError
 from kpe_spark.fields import columns_read
 from kpe_spark.record import RECORD_SCHEMA
 
-Documents = Iterable[Any] | pa.Array | pa.ChunkedArray | pa.RecordBatch | pa.Table
+Documents: TypeAlias = Iterable[Any] | pa.Array | pa.ChunkedArray | pa.RecordBatch | pa.Table
 
 
 def to_batches(

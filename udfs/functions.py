@@ -39,7 +39,7 @@ def keyphrases_udf(method: str | Extractor = "auto", top: int = 10, **options: A
         found = shipment.open().extract_arrow(documents, top)
         return _Finished(pd.arrays.ArrowExtensionArray(found))
 
-    return pandas_udf(keyphrases, KEYPHRASES)
+    return pandas_udf(keyphrases, KEYPHRASES)  # type: ignore[call-overload]
 
 
 def register(
@@ -57,7 +57,7 @@ def _arrow_udf(shipment: Shipment, top: int) -> Any:
     def keyphrases(documents: pa.Array) -> pa.Array:
         return shipment.open().extract_arrow(documents, top)
 
-    return arrow_udf(keyphrases, KEYPHRASES)
+    return arrow_udf(keyphrases, KEYPHRASES)  # type: ignore[call-overload]
 
 
 def _shipment(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numba.extending
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,5 +23,10 @@ def step(function: Function) -> Function:
 
     Without numba's reference counts, passing tuples of arrays costs nothing.
     """
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    options: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, numba.njit(error_model="numpy", forceinline=True, **options)(function))
+
+
+def intrinsic(define: Callable[..., Any]) -> Callable[..., Any]:
+    """Make an operation for kernels from a function that gives its signature and its LLVM code."""
+    return numba.extending.intrinsic(prefer_literal=True)(define)

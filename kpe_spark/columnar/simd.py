@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
+
+from kpe_spark.columnar.jit import intrinsic
 
 
 class Lanes(types.Type):
@@ -34,7 +36,7 @@ def _pointer(context: Any, builder: Any, kinds: Any, values: Any, width: int) ->
     return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
 
 
-@intrinsic(prefer_literal=True)
+@intrinsic
 def load(_: Any, source: Any, at: Any, width: Any) -> Any:
     """`source[at:at + width]`, where `width` is a constant."""
     if not isinstance(width, types.IntegerLiteral):

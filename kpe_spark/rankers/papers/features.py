@@ -35,7 +35,7 @@ _WORDS = """
 _PAST = " papers titles keywords chosen chosen_share title_share"
 _PAPER = " prose_tokens title_tokens paper_references paper_citing familiarity"
 FEATURES = columns(_MEANS + _PLACES + _NESTING + _WORDS + _PAST + _PAPER)
-WIDTH, _MEAN_COLUMNS = len(FEATURES), len(_MEANS.split())
+WIDTH, _MEAN_COLUMNS = len(FEATURES.descr), len(_MEANS.split())
 
 # Features reach the network as log(1 + x). Scaled up, small shares keep their differences.
 PERCENT = 100.0

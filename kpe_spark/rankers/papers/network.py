@@ -28,7 +28,7 @@ def logarithms(features: np.ndarray) -> np.ndarray:
     """Roughly log2(1 + x), read off each float's bits, in place. It is x itself up to 1."""
     numbers = features.view(np.float32)
     _logarithms(numbers, numbers.view(np.int32))
-    return numbers.reshape(len(features), len(features.dtype))
+    return numbers.reshape(len(features), features.itemsize // numbers.itemsize)
 
 
 @kernel

@@ -61,7 +61,7 @@ def _add_vector(total: np.ndarray, row: int, words: WordVectors, token: int, wei
 
 
 @step
-def _dot(vectors: np.ndarray, one: int, others: np.ndarray, other: int) -> float:
+def _dot(vectors: np.ndarray, one: int, others: np.ndarray, other: int) -> np.float32:
     even = odd = np.float32(0)
     for i in range(0, VECTOR, 2):
         even += vectors[one, i] * others[other, i]
