@@ -4,9 +4,10 @@ import csv
 import io
 import re
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kpe_spark.errors import KpeError
 from kpe_spark.formats.batch import (
@@ -20,7 +21,7 @@ from kpe_spark.formats.batch import (
     SetAside,
     set_aside,
 )
-from kpe_spark.formats.lines import read_lines, wrong_encoding
+from kpe_spark.formats.lines import Lines, read_lines, wrong_encoding
 from kpe_spark.formats.names import find_fields, no_text_column, plain, text_names
 from kpe_spark.formats.records import RecordBuilder
 from kpe_spark.formats.source import Source
@@ -118,17 +119,15 @@ def read_entries(
 
 def read_rows(source: Source, header: Header) -> Blocks:
     """Rows as wide as the header, and a batch with their places and the broken rows."""
-    feed = _LineFeed(source, header.last_line)
-    reader = csv.reader(
-        feed, delimiter=header.separator, skipinitialspace=header.padded, strict=True
-    )
+    feed = _LineFeed(source, header)
+    reader = _reader(feed, header)
     is_finished = False
     while not is_finished:
         rows: list[list[str]] = []
-        places: list[Place] = []
-        while not places or (
-            len(rows) < BATCH_ROWS and places[-1].position - places[0].position < BATCH_BYTES
-        ):
+        positions: list[int] = []
+        numbers: list[int] = []
+        while not rows or (len(rows) < BATCH_ROWS and positions[-1] - positions[0] < BATCH_BYTES):
+            feed.take_regular_rows(rows, positions, numbers)
             feed.taken.clear()
             try:
                 row = _next_row(reader, feed, header)
@@ -142,47 +141,80 @@ def read_rows(source: Source, header: Header) -> Blocks:
                 feed.faults.append(set_aside(source.name, place, Reason.BROKEN_ROW, detail, raw))
                 if len(feed.faults) >= BATCH_ROWS:
                     break
-            elif any(map(str.strip, row)) and row != header.names:
+            elif _is_data(row, header):
                 rows.append(row)
-                places.append(place)
-        positions, lines = [it.position for it in places], [it.line or 0 for it in places]
-        yield rows, Batch(source.name, positions=positions, lines=lines, set_aside=feed.faults)
+                positions.append(place.position)
+                numbers.append(place.line or 0)
+        yield rows, Batch(source.name, positions=positions, lines=numbers, set_aside=feed.faults)
         feed.faults = []
+
+
+def _reader(lines: Iterable[str], header: Header) -> Any:
+    return csv.reader(
+        lines, delimiter=header.separator, skipinitialspace=header.padded, strict=True
+    )
+
+
+def _is_data(row: list[str], header: Header) -> bool:
+    return any(map(str.strip, row)) and row != header.names
 
 
 class _LineFeed:
     """The lines below the header, for `csv.reader`. Those of the current row can be put back."""
 
-    def __init__(self, source: Source, header_end: int) -> None:
+    def __init__(self, source: Source, header: Header) -> None:
         self.taken: list[tuple[Place, str]] = []
         self.faults: list[SetAside] = []
+        self._file, self._header = source.name, header
         self._waiting: deque[tuple[Place, str]] = deque()
-        self._lines = self._decode(source, header_end)
+        self._blocks = read_lines(source, source.encoding, split=False)
+        self._block, self._index = Lines([], [], None), 0
 
     def __iter__(self) -> "_LineFeed":
         return self
 
     def __next__(self) -> str:
-        self.taken.append(self._waiting.popleft() if self._waiting else next(self._lines))
+        self.taken.append(self._waiting.popleft() if self._waiting else self._next_line())
         return self.taken[-1][1]
 
     def put_back_all_but_first(self) -> None:
         self._waiting.extendleft(reversed(self.taken[1:]))
         del self.taken[1:]
 
-    def _decode(self, source: Source, header_end: int) -> Iterator[tuple[Place, str]]:
-        for block in read_lines(source, source.encoding, split=False):
-            if isinstance(block, SetAside):
-                self.faults.append(block)
-                continue
-            places = map(Place, block.positions, block.numbers or ())
-            for place, line in zip(places, block.lines, strict=True):
-                try:
-                    if (place.line or 0) > header_end:
-                        yield place, line.decode()
-                except UnicodeDecodeError as error:
-                    why = wrong_encoding(error)
-                    self.faults.append(set_aside(source.name, place, why.reason, why.detail, line))
+    def take_regular_rows(
+        self, rows: list[list[str]], positions: list[int], numbers: list[int]
+    ) -> None:
+        """The fast way: adds the block's rows up to the first that needs a closer look."""
+        block, first, width = self._block, self._index, len(self._header.names)
+        if self._waiting or not block.numbers:
+            return
+        lines = map(block.lines.__getitem__, range(first, len(block.lines)))
+        reader = _reader(map(bytes.decode, lines), self._header)
+        with suppress(csv.Error, UnicodeDecodeError):
+            for row in reader:
+                if len(row) != width:
+                    return
+                if _is_data(row, self._header):
+                    rows.append(row)
+                    positions.append(block.positions[self._index])
+                    numbers.append(block.numbers[self._index])
+                self._index = first + reader.line_num
+
+    def _next_line(self) -> tuple[Place, str]:
+        while True:
+            while self._index == len(self._block.lines):
+                if isinstance(block := next(self._blocks), SetAside):
+                    self.faults.append(block)
+                else:
+                    self._block, self._index = block, 0
+            place, line = self._block.place(self._index), self._block.lines[self._index]
+            self._index += 1
+            try:
+                if (place.line or 0) > self._header.last_line:
+                    return place, line.decode()
+            except UnicodeDecodeError as error:
+                why = wrong_encoding(error)
+                self.faults.append(set_aside(self._file, place, why.reason, why.detail, line))
 
 
 def _fitted(row: list[str], header: Header, lines: int) -> list[str] | None:

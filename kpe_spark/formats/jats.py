@@ -2,23 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
-import pyarrow as pa
 from lxml import etree
 
 from kpe_spark.formats import xml_elements
-from kpe_spark.formats.batch import BATCH_BYTES, Batch, Place, Reason, SetAside, set_aside
+from kpe_spark.formats.batch import Batch, Reason
+from kpe_spark.formats.converting import Outcomes, convert_entries
+from kpe_spark.formats.lines import Unreadable
+from kpe_spark.formats.markup import single_spaced
 from kpe_spark.formats.source import Source
-from kpe_spark.record import RECORD_SCHEMA
-
-Node: TypeAlias = etree._Element
-
-_FIELDS = "id title abstract keywords sections references reference_ids year lang kind".split()
-SCHEMA = pa.schema([*map(RECORD_SCHEMA.field, _FIELDS), ("doi", "string"), ("pmid", "string")])
+from kpe_spark.formats.xml_elements import XML_LANG, Node, raw_text, text_of
 
 _ARTICLE = re.compile(r"<article[\s>][^<]*(<\?[^<]*)*<(front|processing-meta)[\s>]")
-_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _LINK = "{http://www.w3.org/1999/xlink}href"
 
 _NOT_PROSE = (
@@ -54,43 +50,20 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Batch]:
-    records: list[dict[str, Any]] = []
-    places: list[Place] = []
-    faults: list[SetAside] = []
-    size = 0
-    for article in xml_elements.read_elements(source, "article"):
-        if isinstance(article, SetAside):
-            faults.append(article)
-            size += len(article.raw)
-        elif (meta := article.root.find("front/article-meta")) is None:
-            detail = "the article has no <article-meta>"
-            faults.append(
-                set_aside(source.name, article.place, Reason.NOT_A_RECORD, detail, article.markup)
-            )
-            size += len(article.markup)
-        else:
-            records.append(_record(article.root, meta))
-            places.append(article.place)
-            size += len(article.markup)
-        if size > 4 * BATCH_BYTES:
-            yield _batch(source, records, places, faults)
-            records, places, faults, size = [], [], [], 0
-    if records or faults:
-        yield _batch(source, records, places, faults)
+    return convert_entries(source, xml_elements.read_elements(source, "article"), _convert)
 
 
-def _batch(
-    source: Source, records: list[dict[str, Any]], places: list[Place], faults: list[SetAside]
-) -> Batch:
-    positions, lines = [it.position for it in places], [it.line or 1 for it in places]
-    return Batch(source.name, pa.RecordBatch.from_pylist(records, SCHEMA), positions, lines, faults)
+def _convert(article: Node) -> Outcomes:
+    if (meta := article.find("front/article-meta")) is None:
+        raise Unreadable(Reason.NOT_A_RECORD, "the article has no <article-meta>")
+    return [_record(article, meta)]
 
 
 def _record(article: Node, meta: Node) -> dict[str, Any]:
     etree.strip_elements(article, "sub-article", "response", *_NOT_PROSE, with_tail=False)
     for line_break in article.iter("break"):
         line_break.text = " "
-    ids = {it.get("pub-id-type"): _text(it) for it in meta.findall("article-id")[::-1]}
+    ids = {it.get("pub-id-type"): text_of(it) for it in meta.findall("article-id")[::-1]}
     title = meta.find("title-group/article-title")
     language = _language(article) or (None if title is None else _language(title))
     cited = [_reference(reference) for reference in article.iter("ref")]
@@ -125,7 +98,7 @@ def _title(meta: Node) -> str | None:
     parts = meta.findall("title-group/article-title")[:1] + meta.findall("title-group/subtitle")[:1]
     for part in parts:
         etree.strip_elements(part, "xref", with_tail=False)
-    return ": ".join(filter(None, map(_text, parts))) or None
+    return ": ".join(filter(None, map(text_of, parts))) or None
 
 
 def _abstract(meta: Node, language: str | None) -> str | None:
@@ -153,7 +126,7 @@ def _keywords(meta: Node, language: str | None) -> list[str]:
         if not _NOT_KEYWORDS.search(_group_label(group))
         for entry in group.findall(".//kwd") or ([] if group.tag == "kwd-group" else [group])
     ]
-    texts = [_KEYWORD_LABEL.sub("", _text(it)) for it in _in_language(entries, language)]
+    texts = [_KEYWORD_LABEL.sub("", text_of(it)) for it in _in_language(entries, language)]
     # A comma also stands inside keywords, so it splits only what is plainly the whole list.
     is_list = len(texts) == 1 and ";" not in texts[0] and texts[0].count(", ") > 1
     separator = ", " if is_list else r"[;•]| · "
@@ -162,7 +135,7 @@ def _keywords(meta: Node, language: str | None) -> list[str]:
 
 
 def _group_label(group: Node) -> str:
-    return " ".join([group.get("kwd-group-type", ""), *map(_text, group.findall("title"))])
+    return " ".join([group.get("kwd-group-type", ""), *map(text_of, group.findall("title"))])
 
 
 def _sections(article: Node) -> list[dict[str, str | None]]:
@@ -198,7 +171,7 @@ def _children(body: Node) -> list[Node]:
     etree.strip_elements(page, "table", "script", "style", with_tail=False)
     text = etree.Element("p")
     for paragraph in page.iter("p", "li"):
-        etree.SubElement(text, "p").text = "".join(filter(str.isprintable, _text(paragraph)))
+        etree.SubElement(text, "p").text = "".join(filter(str.isprintable, text_of(paragraph)))
     return [text]
 
 
@@ -206,7 +179,7 @@ def _take_heading(section: Node) -> str | None:
     title = section.find("title")
     if title is None:
         return None
-    heading = _text(title)
+    heading = text_of(title)
     title.clear(keep_tail=True)
     return heading or None
 
@@ -222,18 +195,18 @@ def _reference(reference: Node) -> tuple[str | None, str | None]:
         elif tag == "source":
             source = part
         elif tag != "ext-link":
-            title = title or _text(part)
+            title = title or text_of(part)
         elif link := _DOI_LINK.search(part.get(_LINK, "")):
             ids.setdefault("doi", link[1])
     if not title and source is not None:
         citation = source.getparent()
         if citation.get("publication-type", citation.get("citation-type")) in _TITLED_BY_SOURCE:
-            title = _text(source)
+            title = text_of(source)
     return title, ids.get("doi") or _pmid(ids) or _pmcid(ids)
 
 
 def _language(node: Node) -> str | None:
-    return (node.get(_XML_LANG) or node.get("lng") or "").lower() or None
+    return (node.get(XML_LANG) or node.get("lng") or "").lower() or None
 
 
 def _in_language(nodes: list[Node], language: str | None) -> list[Node]:
@@ -253,20 +226,5 @@ def _prose(nodes: Iterable[Node]) -> str:
         for paragraph in node.iter(_PARAGRAPHS):
             paragraph.text = _PARAGRAPH_MARK + (paragraph.text or "")
             paragraph.tail = _PARAGRAPH_MARK + (paragraph.tail or "")
-        texts += _raw_text(node).split(_PARAGRAPH_MARK)
-    return "\n".join(filter(None, map(_single_spaced, texts)))
-
-
-def _text(node: Node) -> str:
-    return _single_spaced(_raw_text(node) if len(node) else node.text or "")
-
-
-def _raw_text(node: Node) -> str:
-    return etree.tostring(node, method="text", encoding=str, with_tail=False)
-
-
-def _single_spaced(text: str) -> str:
-    # Of all white space only the plain space is printable, and most text needs no change.
-    if text.isprintable() and "  " not in text:
-        return text.strip()
-    return " ".join(text.split())
+        texts += raw_text(node).split(_PARAGRAPH_MARK)
+    return "\n".join(filter(None, map(single_spaced, texts)))

@@ -95,7 +95,7 @@ def read_lines(source: Source, encoding: str, split: bool = True) -> Iterator[Li
 
 def utf8_chunks(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
     chunks = iter(lambda: stream.read(BATCH_BYTES), b"")
-    if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
+    if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig", "ascii"):
         return chunks
     return (text.encode() for text in codecs.iterdecode(chunks, encoding, "replace"))
 

@@ -105,9 +105,12 @@ class RecordBuilder:
         elif array is None and kind == _STRINGS and set(map(type, column)) <= {list, type(None)}:
             with suppress(pa.ArrowException):
                 array = pa.array(column, kind)
-        if array is not None and (exact := _cast_whole(array, kind)) is not None:
+        exact = None if array is None else _cast_whole(array, kind)
+        if exact is not None and _is_in_calendar(exact):
             return exact, {}
 
+        if isinstance(column, pa.TimestampArray):
+            column = column.cast(pa.string())
         values = column.to_pylist() if isinstance(column, pa.Array) else column
         if pa.types.is_timestamp(kind):
             self._times.learn_order(values)
@@ -141,15 +144,26 @@ def _cast_whole(array: pa.Array, kind: pa.DataType) -> pa.Array | None:
         routes = [kind]
     elif pa.types.is_timestamp(kind) and given in (pa.string(), pa.timestamp("us")):
         routes = [kind, pa.timestamp("us")]
+        if given == pa.string():  # first, since a cast is slow to fail
+            with suppress(pa.ArrowException):
+                return pc.strptime(array, _TWITTER_TIME, "us").cast(kind)
     for route in routes:
         try:
             return array.cast(route).cast(kind)
         except pa.ArrowException:
             continue
-    if pa.types.is_timestamp(kind) and array.type == pa.string():
-        with suppress(pa.ArrowException):
-            return pc.strptime(array, _TWITTER_TIME, "us").cast(kind)
     return None
+
+
+def _is_in_calendar(array: pa.Array) -> bool:
+    """Arrow takes times in the year 0, which Python cannot hold."""
+    if not pa.types.is_timestamp(array.type):
+        return True
+    try:
+        pc.min_max(array).as_py()
+    except (OverflowError, ValueError):
+        return False
+    return True
 
 
 def _value(column: Column, row: int) -> object:

@@ -4,7 +4,7 @@ import tarfile
 from collections.abc import Iterator
 from typing import Self
 
-from kpe_spark.formats.batch import SKIPPED_FILE, Batch, Event, Place, Reason, set_aside
+from kpe_spark.formats.batch import Batch, Reason, refused, skipped
 from kpe_spark.formats.source import ReadMember, Source
 
 _MAX_HEADER_BYTES = 1 << 20
@@ -49,13 +49,11 @@ def _read_entry(
     if member.isfile() and (content := archive.extractfile(member)):
         yield from read_member(path, content)
     elif not member.isdir():
-        name = f"{source.name}/{path}"
-        yield Batch(name, events=[Event(name, 0, SKIPPED_FILE, "a link or device, not a file")])
+        yield skipped(f"{source.name}/{path}", "a link or device, not a file")
 
 
 def _damaged(source: Source, position: int, detail: str) -> Batch:
-    fault = set_aside(source.name, Place(position), Reason.DAMAGED_FILE, detail)
-    return Batch(source.name, set_aside=[fault])
+    return refused(source.name, Reason.DAMAGED_FILE, detail, position)
 
 
 class _LongHeader(Exception):

@@ -15,7 +15,6 @@ from typing import NamedTuple, TypeAlias
 from lxml import etree
 
 from kpe_spark.formats.batch import (
-    BATCH_BYTES,
     MAX_RAW_BYTES,
     MAX_RECORD_BYTES,
     Place,
@@ -23,6 +22,7 @@ from kpe_spark.formats.batch import (
     SetAside,
     set_aside,
 )
+from kpe_spark.formats.lines import utf8_chunks
 from kpe_spark.formats.markup import single_spaced
 from kpe_spark.formats.source import Source
 
@@ -75,7 +75,7 @@ def read_elements(source: Source, tag: str) -> Iterator[Element | SetAside]:
     outcome: Element | SetAside | None = None
     element = re.compile(rb"<(?:%s)[\s>]" % tag.encode())
     end_tags = tuple(f"</{name}".encode() for name in tag.split("|"))
-    for markup, place, is_whole in _split(_utf8_blocks(source), tag):
+    for markup, place, is_whole in _split(utf8_chunks(source.stream, _encoding(source)), tag):
         has_start = element.match(markup)
         parser = parser or _Parser(prologue=b"" if has_start else markup)
         if not has_start and not markup.rstrip(b"> \t\r\n").endswith(end_tags):
@@ -132,14 +132,6 @@ class _Parser:
 def _declare(name: bytes) -> bytes:
     characters = html5.get(name.decode() + ";", "\ufffd")
     return b'<!ENTITY %s "%s">' % (name, b"".join(b"&#38;#%d;" % ord(it) for it in characters))
-
-
-def _utf8_blocks(source: Source) -> Iterator[bytes]:
-    blocks = iter(partial(source.stream.read1, BATCH_BYTES), b"")
-    encoding = _encoding(source)
-    if encoding in ("utf-8", "utf-8-sig", "ascii"):
-        return blocks
-    return (text.encode() for text in codecs.iterdecode(blocks, encoding, "replace"))
 
 
 def _encoding(source: Source) -> str:

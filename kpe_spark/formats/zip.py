@@ -36,7 +36,8 @@ def read(source: Source, read_member: ReadMember, first: re.Pattern[str]) -> Ite
                 source.name, source.damage or "the list of files at its end is unreadable"
             )
             return
-        members = archive.infolist()
+        if not (members := archive.infolist()) and source.head.startswith(_MAGIC[0]):
+            yield _damaged(source.name, "its files are missing from the list at its end")
         members.sort(key=lambda it: (not first.search(it.filename), it.header_offset))
         for member in members:
             name = f"{source.name}/{member.filename}"

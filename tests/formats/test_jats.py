@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from kpe_spark.formats import xml_elements
+from kpe_spark.formats import lines, xml_elements
 from kpe_spark.formats.source import Span
 from kpe_spark.sections import BODY_FIELDS
 
@@ -162,7 +162,7 @@ def test_an_article_past_the_limit_is_set_aside(read, monkeypatch):
 def test_articles_are_cut_alike_wherever_a_block_ends(read, monkeypatch):
     content = article_set("<!-- <article> -->", article("<![CDATA[</article>]]>"), article("Two"))
     for size in (1, 7, 64):
-        monkeypatch.setattr(xml_elements, "BATCH_BYTES", size)
+        monkeypatch.setattr(lines, "BATCH_BYTES", size)
         outcome = read("set.xml", content, spans=[Span(0, 50), Span(50)])
         assert (outcome.column("title"), outcome.reasons) == (["</article>", "Two"], [])
 

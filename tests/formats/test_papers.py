@@ -178,6 +178,7 @@ def test_web_of_science_as_a_table(read):
         ("wos.txt", b"PT J\n", b"\n"),
         ("ris.ris", b"ER  - \n", b""),
         ("bibtex.bib", b'{\\"o}},', b'{\\"o},'),
+        ("bibtex.bib", b"@Article", b"Article"),
         ("s2orc.jsonl", b'"201"', b"[201]"),
         ("openalex.json", b"[1, 4]", b"[1, 4"),
         ("crossref.json", b'["Kelp growth"]', b'["Kelp growth]'),

@@ -188,3 +188,9 @@ def test_our_own_records_are_never_taken_for_a_platforms(read, others):
 def test_naming_the_format_or_a_member_reads_the_objects_as_they_are(read_sample):
     for options in ({"format": "jsonl"}, {"column": {"text": "body"}}):
         assert read_sample("reddit.jsonl", **options).column("text")[0].startswith("&gt;")
+
+
+def test_a_time_outside_the_calendar_does_not_cost_the_post(read, samples):
+    line = samples["bluesky.jsonl"].splitlines()[0].replace(b"2024-03-25T12", b"0001-01-01T00")
+    [post] = read("a", line).records
+    assert (post["created_at"], post["created_at_raw"]) == (None, "0001-01-01T00:00:00+02:00")

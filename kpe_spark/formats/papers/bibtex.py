@@ -14,6 +14,7 @@ from kpe_spark.formats.papers.tex import tex_text
 from kpe_spark.formats.source import Source
 
 _OPENING = re.compile(r"(?m)^[ \t]*@\w+[ \t]*\{[^,\s]*,\s*[\w-]+\s*=\s*[{\"\w]")
+_PART_OF_ENTRY = re.compile(r'(?m)^[ \t]*(@|[\w-]+[ \t]*=[ \t]*[{"])')
 _START = re.compile(rb"[ \t]*@\w+[ \t]*[{(]")
 
 
@@ -43,13 +44,14 @@ def _convert(macros: dict[str, str], text: str) -> Outcomes:
             detail = getattr(failed.error, "abort_reason", failed.error)
             raise Unreadable(Reason.BROKEN_ENTRY, str(detail))
         entries.append(entry)
-    if not entries and not (library.strings or library.preambles or "comment" in text[:20].lower()):
-        raise Unreadable(Reason.BROKEN_ENTRY, "it is not in the form @type{key, ...}")
-    return [
-        _record(entry.key, {it.key.lower(): _value(it.value, macros) for it in entry.fields})
-        for entry in entries
-        if isinstance(entry, bibtexparser.model.Entry)
-    ]
+    for entry in entries:
+        if isinstance(entry, bibtexparser.model.Entry):
+            fields = {it.key.lower(): _value(it.value, macros) for it in entry.fields}
+            yield _record(entry.key, fields)
+    # To BibTeX, all that is outside an entry is a comment, even one whose first line is damaged.
+    loose = [it for it in library.comments if isinstance(it, bibtexparser.model.ImplicitComment)]
+    if any(_PART_OF_ENTRY.search(it.comment) for it in loose):
+        raise Unreadable(Reason.BROKEN_ENTRY, "some of it is outside any @type{key, ...}")
 
 
 def _value(written: str, macros: dict[str, str]) -> str:

@@ -14,9 +14,9 @@ def read_entries(
 ) -> Iterator[tuple[str, Place, bytes] | SetAside]:
     """An entry runs from a line that matches `start` to `end`, or else to the next such line.
 
-    Other lines are notes, unless an `end` shows them to be an entry that has lost its start.
+    Lines after an `end` are notes, unless another shows them to be an entry that lost its start.
     """
-    held, place, is_open = bytearray(), None, False
+    held, place, is_open = bytearray(), None, end is None
     for block in read_lines(source, source.encoding, split=False):
         if isinstance(block, SetAside):
             yield block

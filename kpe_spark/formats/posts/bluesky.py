@@ -52,10 +52,10 @@ def _convert(event: _Event) -> Outcomes:
     if not (commit := event.commit):
         if event.kind == "commit":
             raise not_a("a whole commit")
-        return [Notice("account activity", event.kind)]
+        return [Notice("account event", event.kind)]
     if commit.collection != _POSTS:
         activity = _ACTIVITIES.get(commit.collection) if commit.operation == "create" else None
-        return [Notice(activity or "account activity", commit.collection)]
+        return [Notice(activity or "account event", commit.collection)]
     uri = f"at://{event.did}/{_POSTS}/{commit.rkey}"  # a key is unique only within its account
     if commit.operation == "delete":
         return [Notice(DELETION, id=uri, namespace=NAMESPACE)]

@@ -110,7 +110,7 @@ def _from_activity(kind: str, note: _Note | str) -> Record | Notice:
     if kind == "Delete":
         return Notice(DELETION, id=id, namespace=_server(uri))
     if isinstance(note, str) or kind not in ("Create", "Update"):
-        return Notice("repost" if kind == "Announce" else "account activity", uri)
+        return Notice("repost" if kind == "Announce" else "account event", uri)
     audience = [
         it for to in (note.to, note.cc) for it in ([to] if isinstance(to, str) else to or ())
     ]

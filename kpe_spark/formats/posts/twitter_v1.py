@@ -21,7 +21,7 @@ _NOTICES = {
     "disconnect": "stream notice",
     "warning": "stream notice",
     "info": "stream notice",
-    "delete": "account activity",  # of a like
+    "delete": "account event",  # of a like
 }
 _NESTED = ("user", "entities", "extended_tweet", "retweeted_status")
 
