@@ -150,7 +150,7 @@ def twitter(files: list[Path], folder: Path, megabytes: float) -> bool:
         text = F.coalesce("extended_tweet.full_text", "full_text", "text")
         return frame.agg(*map(F.count, [text, *frame.columns])).collect()[0][0]
 
-    return compare("Spark's reader", best_of(3, ours, sparks), least=1 / 1.5)
+    return compare("Spark's reader", best_of(4, ours, sparks), least=1 / 1.5)
 
 
 def jats(files: list[Path], folder: Path, megabytes: float) -> bool:

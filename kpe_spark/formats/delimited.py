@@ -192,7 +192,7 @@ class _LineFeed:
         reader = _reader(map(bytes.decode, lines), self._header)
         with suppress(csv.Error, UnicodeDecodeError):
             for row in reader:
-                if len(row) != width:
+                if row and len(row) != width:
                     return
                 if _is_data(row, self._header):
                     rows.append(row)

@@ -11,6 +11,7 @@ from kpe_spark.formats.batch import (
     BATCH_BYTES,
     BATCH_ROWS,
     MAX_COLUMNS,
+    MAX_DEPTH,
     MAX_RAW_BYTES,
     MAX_RECORD_BYTES,
     Place,
@@ -32,6 +33,7 @@ _CLOSED_EARLY = re.compile(r'\s*+,?\s*+"[^"\\]*+"\s*+:')
 _LINE_START = re.compile(r"(?:\A|\n)([ \t]*)[\[},]* ?\Z")
 _MONGO_NUMBER = re.compile(r"Number(?:Int|Long)\((-?\d+)\)(?=,? ?\r?\n)")
 _SHORTEST_WINDOW = 1 << 12
+_TOO_DEEP = object()
 _decode = json.JSONDecoder().raw_decode
 
 Damage = Callable[[], str | None]
@@ -154,7 +156,9 @@ class Values:
                 if is_cut and len(window) == size < MAX_RECORD_BYTES:
                     size = min(4 * size, MAX_RECORD_BYTES)
                     continue
-            except (ValueError, RecursionError):
+            except RecursionError:
+                return _TOO_DEEP, 0
+            except ValueError:
                 pass
             else:
                 self._window = min(max(_SHORTEST_WINDOW, 8 * length), MAX_RECORD_BYTES)
@@ -172,8 +176,13 @@ class Values:
         while True:
             if found := next_record.search(self._text, self._at + offset):
                 offset = found.end() - self._at
-                if not found[1] or self._is_record(offset, found[1], first_key and first_key[1]):
+                if not found[1]:
                     break
+                value, _ = self._parse(offset)
+                if self._is_record(value, found[1], first_key and first_key[1]):
+                    break
+                if value is _TOO_DEEP:
+                    offset += MAX_DEPTH * 4  # all within it, and each try at them is slow
             else:
                 held = len(self._text) - self._at
                 if self._hold(held + 1) == held:
@@ -186,8 +195,7 @@ class Values:
         rest = self._take(offset)
         return beginning or rest
 
-    def _is_record(self, offset: int, follows: str, first_key: str | None) -> bool:
-        value, _ = self._parse(offset)
+    def _is_record(self, value: object, follows: str, first_key: str | None) -> bool:
         if not isinstance(value, dict):
             return False
         if not self._keys:

@@ -22,6 +22,8 @@ from kpe_spark.formats.source import Source
 
 Row = TypeVar("Row")
 
+_LONG_BLANK_BYTES = 1 << 19
+
 
 class Unreadable(Exception):
     """Why one line is set aside."""
@@ -76,7 +78,7 @@ def read_lines(source: Source, encoding: str, split: bool = True) -> Iterator[Li
         if source.damage and not block.endswith(line_end):
             yield set_aside(source.name, place, Reason.DAMAGED_FILE, source.damage, block)
             return
-        if split and block.isspace():  # a line at a time, a gigabyte of these would take minutes
+        if length > _LONG_BLANK_BYTES and block.isspace():  # too slow a line at a time
             position, number = position + length, number + block.count(line_end)
             continue
         lines = io.BytesIO(block).readlines() if line_end == b"\n" else block.splitlines(True)

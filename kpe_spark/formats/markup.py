@@ -2,6 +2,7 @@
 
 import html
 import re
+from html.entities import html5
 
 from lxml import etree
 
@@ -21,7 +22,7 @@ def unescape(text: str) -> str:
 
 def _character(entity: re.Match[str]) -> str:
     name = entity[0]
-    return html.unescape(name) if name[1] == "#" else html.entities.html5.get(name[1:], name)
+    return html.unescape(name) if name[1] == "#" else html5.get(name[1:], name)
 
 
 def html_text(markup: str) -> str:

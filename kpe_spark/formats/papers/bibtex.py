@@ -38,7 +38,7 @@ def _convert(macros: dict[str, str], text: str) -> Outcomes:
 
     library = bibtexparser.parse_string(text, parse_stack=[])
     macros.update((it.key.lower(), _value(it.value, macros)) for it in library.strings)
-    entries = list(library.entries)
+    entries: list[object] = list(library.entries)
     for failed in library.failed_blocks:
         if (entry := failed.ignore_error_block) is None:  # it is there if a field is repeated
             detail = getattr(failed.error, "abort_reason", failed.error)
