@@ -1,6 +1,8 @@
 """Documents as Python callers hold them, turned into an Arrow batch of records."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -8,8 +10,11 @@ import pandas as pd
 import pyarrow as pa
 
 from kpe_spark.errors import KpeError
-from kpe_spark.fields import columns_read
-from kpe_spark.record import RECORD_SCHEMA
+from kpe_spark.fields import KNOWN_FIELDS, columns_read
+from kpe_spark.record import DEFAULT_FIELDS
+from kpe_spark.routing import KIND
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 Documents: TypeAlias = Iterable[Any] | pa.Array | pa.ChunkedArray | pa.RecordBatch | pa.Table
 
@@ -40,18 +45,19 @@ def to_batches(
     if not any(issubclass(kind, Mapping) for kind in set(map(type, documents))):
         return [_batch({plain: documents})]
     records = [it if isinstance(it, Mapping) else {plain: it} for it in documents]
-    present = {plain}
-    for names in set(map(tuple, records)):
-        _check_names(names, fields, columns)
-        present.update(set(names).intersection(columns))
+    names = dict.fromkeys(chain.from_iterable(records))
+    _check_names(names, fields, columns)
+    present = {plain, *(name for name in columns if name in names)}
     return [_batch({name: [record.get(name) for record in records] for name in present})]
 
 
 def _check_names(names: Iterable[str], fields: Sequence[str], columns: Sequence[str]) -> None:
-    """A record may leave out its empty fields, but one with no name that we know is a mistake."""
+    """Records may leave out their empty fields, but a name that we do not know is a mistake."""
     names = [str(name) for name in names]
-    if names and set(names).isdisjoint([*columns, *RECORD_SCHEMA.names]):
-        columns_read(names, fields)
+    if not set(names).isdisjoint(set(columns) - {KIND}):
+        return
+    if names and not KNOWN_FIELDS.issuperset([*names, *fields]):
+        columns_read(names, None if fields == DEFAULT_FIELDS else fields)
 
 
 def _batch(values: dict[str, list[Any]]) -> pa.RecordBatch:
@@ -72,9 +78,9 @@ def _array(name: str, values: list[Any]) -> pa.Array:
 
 
 def _without_surrogates(value: Any) -> Any:
-    """Half an emoji, as in a cut-off post, becomes one "?", so that offsets hold."""
+    """Half an emoji, as in a cut-off post, becomes one U+FFFD, so that offsets hold."""
     if isinstance(value, str):
-        return value.encode(errors="replace").decode()
+        return _SURROGATE.sub("\ufffd", value)
     if isinstance(value, Mapping):
         return {name: _without_surrogates(part) for name, part in value.items()}
     if isinstance(value, list | tuple | np.ndarray):

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from kpe_spark.documents import Documents, to_batches
 from kpe_spark.errors import KpeError
-from kpe_spark.fields import columns_read, field_names, sources, to_passages
+from kpe_spark.fields import KNOWN_FIELDS, columns_read, field_names, sources, to_passages
 from kpe_spark.idf.table import IdfTable, bundled_table
 from kpe_spark.methods import AUTO, PRETRAINED, TRAINED, UNTRAINED, method_class
 from kpe_spark.model import Model
@@ -31,6 +31,8 @@ class Extractor:
         self.method, self.options, self.idf = method, options, idf
         self._fields = field_names(options.fields)
         self._columns = [column for field in self._fields for column in sources(field)]
+        if unknown := set(options.phrase_fields or ()) - KNOWN_FIELDS - set(self._fields):
+            raise KpeError(f"phrase_fields names {', '.join(sorted(unknown))}, which is not read.")
         self._analyser = Analyser()
         self._lock = threading.Lock()
         self._rankers: dict[str, Method] = {}
@@ -74,7 +76,7 @@ class Extractor:
         found = [
             column
             for method, wanted in zip(AUTO, (~papers, papers), strict=True)
-            for column in self._extract(method, read.filter(wanted), top)
+            for column in self._extract(method, _without_views(read).filter(wanted), top)
         ]
         yield pa.concat_arrays(found).take(papers.argsort(kind="stable").argsort())
 
@@ -97,6 +99,14 @@ class Extractor:
     def __reduce__(self) -> tuple[Any, ...]:
         # For multiprocessing. The word table is only a cache, and stays behind.
         return Extractor, (self.method, self.options, self.idf)
+
+
+def _without_views(records: pa.RecordBatch) -> pa.RecordBatch:
+    """Arrow cannot filter the string views that Polars gives."""
+    columns = [
+        it.cast(pa.large_string()) if it.type == pa.string_view() else it for it in records.columns
+    ]
+    return pa.record_batch(columns, records.schema.names)
 
 
 def check_top(top: Any) -> int:

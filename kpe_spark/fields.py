@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from kpe_spark.columnar import strings
 from kpe_spark.errors import KpeError
-from kpe_spark.record import DEFAULT_FIELDS, MAX_CHARACTERS
+from kpe_spark.record import DEFAULT_FIELDS, MAX_CHARACTERS, RECORD_SCHEMA
 from kpe_spark.sections import BODY_FIELDS
 from kpe_spark.text.passages import Passages
 
@@ -29,6 +29,8 @@ CORPORA = {
     name: tuple(_LETTERS[letter] for letter in re.findall("[A-Z]p?", name))
     for name in ["TA", "TAI", "TAC", "TAFp", "TALp", "TAR", "TAF", "TAFR", "TAICFpLp", "TAICFpLpR"]
 }
+
+KNOWN_FIELDS = frozenset([*RECORD_SCHEMA.names, *BODY_FIELDS])
 
 # Small enough for a batch's arrays to stay in the processor's cache.
 _BATCH_BYTES = 200_000
@@ -165,10 +167,17 @@ def _flatten(name: str, values: pa.Array) -> _Column:
     return _Column(values, rows, items, np.zeros(len(rows), np.int32))
 
 
+def _holds_sections(kind: pa.DataType) -> bool:
+    item = getattr(kind, "value_type", kind)
+    return item != kind and (pa.types.is_struct(item) or pa.types.is_null(item))
+
+
 def _with_excerpts(own: _Column, field: str, sections: pa.Array) -> _Column:
     """Cut the field from `sections` for the records that lack it. Only those have an item."""
     if len(own.items) and own.items.max() >= 0:
         raise KpeError(f"{field} holds lists, but beside sections it must hold one text a record.")
+    if sections.null_count < len(sections) and not _holds_sections(sections.type):
+        raise KpeError(f"sections holds {sections.type}, but must hold lists of heading and text.")
     lacking = np.setdiff1d(np.arange(len(sections)), own.rows).tolist()
     excerpts = [
         (excerpt.text, row, excerpt.section, excerpt.start)

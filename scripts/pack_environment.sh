@@ -34,4 +34,5 @@ mkdir -p "$(dirname "$archive")"
   --exclude 'lib/python*/site-packages/pyspark/jars/*' \
   --exclude 'lib/python*/site-packages/torch/include/*' \
   --exclude 'lib/python*/site-packages/torch/test/*'
+chmod a+r "$archive"
 ls -lh "$archive"

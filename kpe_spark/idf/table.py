@@ -97,7 +97,10 @@ def _read_parquet(location: str) -> tuple[np.ndarray, np.ndarray, TableInfo]:
     if info.format_version > FORMAT_VERSION or info.key_version > KEY_VERSION:
         raise KpeError(f"the IDF table {location} is from a later kpe-spark. Upgrade to read it.")
     hashes, counts = [np.empty(0, np.uint64)], [np.empty(0, np.float32)]
-    for part in pq.ParquetDataset(folder, files).fragments:
+    parts = pq.ParquetDataset(folder, files).fragments
+    if not parts:
+        raise KpeError(f"the IDF table {location} has lost its Parquet files. Build it again.")
+    for part in parts:
         for batch in part.to_batches(columns=["key", "documents"]):
             hashes.append(hash_strings(strings.from_arrow(batch["key"].cast(pa.string()))))
             counts.append(batch["documents"].to_numpy().astype(np.float32))

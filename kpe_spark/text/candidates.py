@@ -4,9 +4,9 @@ import numpy as np
 
 from kpe_spark.columnar.jit import kernel, step
 from kpe_spark.text.analysis import Analysis
-from kpe_spark.text.roles import MODIFIER, NOUN, OWNER_MARK
+from kpe_spark.text.roles import MODIFIER, NOUN, OWNER_MARK, hashtag_end
 from kpe_spark.text.spans import Phrases, Spans, distinct
-from kpe_spark.text.tokens import IN_HASHTAG, OPENS_HASHTAG, OPENS_SENTENCE
+from kpe_spark.text.tokens import IN_HASHTAG, OPENS_SENTENCE
 
 # A longer run of nouns is a list of tags or a table's row, and is cut into pieces.
 LONGEST_PHRASE = 6
@@ -30,14 +30,6 @@ def noun_phrases(
 
 def whole_noun_phrases(batch: Analysis) -> Spans:
     return _find(batch.roles, batch.tokens.flags, batch.documents)
-
-
-@step
-def hashtag_end(flags: np.ndarray, start: int) -> int:
-    end = start + 1
-    while end < len(flags) and flags[end] & (IN_HASHTAG | OPENS_HASHTAG) == IN_HASHTAG:
-        end += 1
-    return end
 
 
 @step

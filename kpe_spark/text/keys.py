@@ -33,7 +33,7 @@ _UNCHANGED = """
     outskirts overseas paas pancreas pandas pants pathos perhaps philippines postgres rabies reuters
     reynolds rhinoceros saas sars scabies series seychelles siemens socrates sometimes species
     starbucks stokes subspecies texas thames thanks thomas trans vegas wales whereas wikileaks
-    williams xmas
+    williams xmas cmos mems nems
 """
 # Other words in -ics name a field, as physics does.
 _PLURALS_IN_ICS = """
@@ -44,7 +44,7 @@ _PLURALS_IN_ICS = """
     topic
 """
 _ADD_S = """
-    ad cd dj id mp pc tv
+    ad cd db deli dj ev id indie moustache mp mustache nn pc safari ski tsunami tv ui vm
     ache api aussie avalanche bikini brownie bureau cache calorie cliche cookie cpu emoji freebie
     goalie gpu gui guru headache hippie hindu hoodie iraqi israeli kiwi kpi menu movie nazi newbie
     niche pakistani plateau prairie rabbi rookie saudi selfie smoothie taxi tpu veggie wiki zombie
@@ -52,9 +52,15 @@ _ADD_S = """
 _ADD_ES = """
     alias atlas bias bonus bus campus canvas cargo caucus census coronavirus domino echo fetus focus
     gas genius hero lens mango mosquito potato retrovirus sinus status superhero surplus tomato
-    tornado torpedo veto virus volcano walrus zero
+    circus minibus octopus syllabus tornado torpedo veto virus volcano walrus zero
+"""
+_BEFORE_MEN = """
+    business businesswo camera chair congress congresswo crafts fire fisher fresh gentle gun police
+    policewo sales service spokes sports states trades work
 """
 _IRREGULAR = """
+    cacti:cactus formulae:formula genera:genus millennia:millennium oases:oasis
+    bookshelves:bookshelf grandchildren:grandchild housewives:housewife schoolchildren:schoolchild
     algae:alga analyses:analysis appendices:appendix automata:automaton bacteria:bacterium
     calves:calf children:child corpora:corpus crises:crisis criteria:criterion diagnoses:diagnosis
     elves:elf feet:foot fungi:fungus geese:goose halves:half hypotheses:hypothesis indices:index
@@ -68,6 +74,7 @@ _EXCEPTIONS = {
     **{word: word for word in _UNCHANGED.split()},
     **{word + "s": word for word in (_PLURALS_IN_ICS + _ADD_S).split()},
     **{word + "es": word for word in _ADD_ES.split()},
+    **{word + "men": word + "man" for word in _BEFORE_MEN.split()},
     **dict(pair.split(":") for pair in _IRREGULAR.split()),
 }
 

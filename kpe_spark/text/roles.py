@@ -4,10 +4,10 @@ import numpy as np
 
 from kpe_spark.columnar.jit import kernel, step
 from kpe_spark.text import parts_of_speech as pos
-from kpe_spark.text.characters import DIGIT, LOWER, PUNCTUATION, UPPER, Text
+from kpe_spark.text.characters import APOSTROPHE, DIGIT, HYPHEN, LOWER, PUNCTUATION, UPPER, Text
 from kpe_spark.text.scanning import has_class
-from kpe_spark.text.tokens import IN_HASHTAG, OPENS_SENTENCE, WORD, Tokens
-from kpe_spark.text.words import COPULA, NAME_LIKE, ONE_LETTER, POSSESSIVE, STOP
+from kpe_spark.text.tokens import IN_HASHTAG, OPENS_HASHTAG, OPENS_SENTENCE, WORD, Tokens
+from kpe_spark.text.words import COPULA, NAME_LIKE, ONE_LETTER, POSSESSIVE, STOP, TAKES_LABEL
 
 # In order, so that `role >= MODIFIER` means an adjective or a noun.
 NOTHING, OWNER_MARK, OTHER_WORD, VERB, MODIFIER, NOUN = range(6)
@@ -70,25 +70,84 @@ def _ends_subject(
     return traits[token + 1] & COPULA != 0 and roles[token - 1] == NOUN and not able
 
 
+@step
+def _is_lone_name(text: Text, tokens: Tokens, token: int) -> bool:
+    """A capitalised word inside a sentence, between words that are not."""
+    if not _follows(tokens, token) or text.classes[tokens.starts[token]] != UPPER:
+        return False
+    next_too = _follows(tokens, token + 1) and text.classes[tokens.starts[token + 1]] == UPPER
+    after_small = text.classes[tokens.starts[token - 1]] == LOWER
+    return after_small and not next_too and not _in_capitals(text, tokens, token)
+
+
+@step
+def _by_tag(text: Text, tokens: Tokens, token: int, tag: int) -> int:
+    role, start, end = _ROLE_OF_TAG[tag], tokens.starts[token], tokens.ends[token]
+    if role == NOUN or _is_coined(text, start, end, role):
+        return NOUN
+    if role == OTHER_WORD and has_class(text, start, end, HYPHEN):
+        return MODIFIER
+    return NOUN if role < MODIFIER and _is_lone_name(text, tokens, token) else role
+
+
+@step
+def _is_label(text: Text, tokens: Tokens, traits: np.ndarray, token: int) -> bool:
+    """The A of "vitamin A", or the 2 of "type 2"."""
+    if not (_follows(tokens, token) and traits[token - 1] == TAKES_LABEL):
+        return False
+    start = tokens.starts[token]
+    return tokens.ends[token] - start == 1 and UPPER <= text.classes[start] <= DIGIT
+
+
+@step
+def _is_owner_mark(text: Text, tokens: Tokens, trait: int, tag: int, token: int) -> bool:
+    start = tokens.starts[token]
+    if tokens.kinds[token] == WORD:
+        return trait & POSSESSIVE != 0 and tag == pos.PARTICLE
+    return text.classes[start] == APOSTROPHE and text.data[start - 1] == ord("s")
+
+
+@step
+def _name_empty_hashtags(tokens: Tokens, roles: np.ndarray) -> None:
+    """#MeToo is a name, though it has only stop words."""
+    for start in range(len(roles)):
+        if tokens.flags[start] & OPENS_HASHTAG:
+            end, empty = hashtag_end(tokens.flags, start), True
+            for token in range(start, end):
+                empty &= roles[token] == NOTHING and tokens.kinds[token] == WORD
+            for token in range(start, end if empty and end - start > 1 else start):
+                roles[token] = NOUN
+
+
+@step
+def hashtag_end(flags: np.ndarray, start: int) -> int:
+    end = start + 1
+    while end < len(flags) and flags[end] & (IN_HASHTAG | OPENS_HASHTAG) == IN_HASHTAG:
+        end += 1
+    return end
+
+
 @kernel
 def assign_roles(text: Text, tokens: Tokens, traits: np.ndarray, tags: np.ndarray) -> np.ndarray:
     roles = np.zeros(len(tags), np.uint8)
     for token in range(len(tags)):
         trait, tag, start = traits[token], tags[token], tokens.starts[token]
-        if tokens.kinds[token] != WORD or trait & (STOP | POSSESSIVE) == STOP:
-            continue
+        is_word = tokens.kinds[token] == WORD and not trait & STOP
         if tokens.flags[token] & IN_HASHTAG:
-            roles[token] = NOUN if trait != ONE_LETTER else NOTHING
-        elif trait & POSSESSIVE:
-            roles[token] = OWNER_MARK if tag == pos.PARTICLE else NOTHING
+            roles[token] = NOUN if is_word and trait != ONE_LETTER else NOTHING
+        elif _is_label(text, tokens, traits, token):
+            roles[token - 1] = roles[token] = NOUN
+        elif not is_word:
+            if _is_owner_mark(text, tokens, trait, tag, token) and roles[token - 1] >= OTHER_WORD:
+                roles[token - 1], roles[token] = NOUN, OWNER_MARK
         elif trait == NAME_LIKE:
             roles[token] = NOUN if _is_name(text, tokens, token, tag) else NOTHING
         elif trait == ONE_LETTER:
-            roles[token] = NOUN if text.classes[start] == UPPER else NOTHING
+            smiley = text.data[start - 1] == ord(":") or text.data[start - 1] == ord(";")
+            roles[token] = NOUN if text.classes[start] == UPPER and not smiley else NOTHING
         else:
-            role = _ROLE_OF_TAG[tag]
-            coined = role != NOUN and _is_coined(text, start, tokens.ends[token], role)
-            roles[token] = NOUN if coined else role
-            if role == MODIFIER and _ends_subject(text, tokens, traits, roles, token):
+            roles[token] = _by_tag(text, tokens, token, tag)
+            if roles[token] == MODIFIER and _ends_subject(text, tokens, traits, roles, token):
                 roles[token] = NOUN
+    _name_empty_hashtags(tokens, roles)
     return roles

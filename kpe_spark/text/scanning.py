@@ -21,18 +21,22 @@ from kpe_spark.text.characters import (
     Text,
 )
 
-_DOMAINS = packed("com org net edu gov io co ly uk de fr info tv gl eu ca au ru app dev")
+_DOMAINS = packed("com org net edu gov info app dev")
 _SCRIPT_ENDINGS = packed("js py")
-_NAME_ENDINGS = packed("js py net ai")
+_NAME_ENDINGS = packed("js py net ai io sc")
+_TITLES = packed("dr ft gen gov lt mr mrs ms mt prof rep rev sen sgt st")
 _ABBREVIATIONS = packed(
-    "al approx ca cf dr eq eqs fig figs ft gen gov jr lt mr mrs ms mt prof ref rep resp rev sen sgt"
-    " sp spp sr st subsp var viz vol vs"
+    "al approx ca cf eq eqs fig figs jr ref resp sp spp sr subsp var viz vol vs"
 )
+_STREET = packed("st dr")
+_ARTICLE = packed("the")
+_BEFORE_A_PLACE = packed("in to from across outside around")
+_BEFORE_A_LETTER = packed("vitamin type class phase group plan model figure table section")
 _CLITICS = packed("s re ll ve d m")
 _ENTITIES = packed("amp lt gt quot apos nbsp")
 _ORDINALS = packed("st nd rd th")
 _WEB = packed("www")
-_SCHEMES = packed("http https ftp doi")
+_SCHEMES = packed("http https ftp doi mailto")
 _SURNAME_PREFIXES = packed("mc")
 
 
@@ -165,13 +169,46 @@ def _closing_end(text: Text, start: int, last_run: int, end: int) -> int:
             return end + 1
     elif byte == ord(".") and text.classes[end + 1] != DOT and is_letter(text, last_run):
         initials = end - last_run == 1 and last_run > start and text.classes[last_run - 1] == DOT
-        capitals = not has_class(text, start, end, LOWER)
-        genus = capitals and end - start == 1 and text.classes[end + 1] == SPACE  # E. coli
-        if initials or (genus and text.classes[end + 2] == LOWER):
-            return end + 1
-        if _is_one_of(text, start, end, _ABBREVIATIONS) and not capitals:
-            return end + 1
+        return end + 1 if initials or _is_abbreviation(text, start, end) else end
     return end
+
+
+@step
+def _previous_word(text: Text, start: int) -> int:
+    """Where the word one space before `start` begins, or `start`."""
+    at = start - 1 if text.classes[start - 1] == SPACE and in_word(text, start - 2) else start
+    while at < start and in_word(text, at - 1):
+        at -= 1
+    return at
+
+
+@step
+def _is_abbreviation(text: Text, start: int, dot: int) -> bool:
+    following = text.classes[dot + 2] if text.classes[dot + 1] == SPACE else SPACE
+    if text.classes[start] != UPPER:
+        return following != UPPER and _is_one_of(text, start, dot, _ABBREVIATIONS)
+    previous = _previous_word(text, start)
+    after_a_name = previous < start and text.classes[previous] == UPPER
+    if dot - start == 1:  # E. coli and John F. Kennedy, but not Plan B. Then
+        initial = after_a_name and not _is_one_of(text, previous, start - 1, _BEFORE_A_LETTER)
+        return following == LOWER or (following == UPPER and initial)
+    if not has_class(text, start, dot, LOWER):
+        return False
+    if _is_one_of(text, start, dot, _TITLES):
+        return not (after_a_name and _is_one_of(text, start, dot, _STREET))
+    return following != UPPER and _is_one_of(text, start, dot, _ABBREVIATIONS)
+
+
+@step
+def is_final_abbreviation(text: Text, start: int, end: int) -> bool:
+    """The last dot of "in the U.S. Farmers" ends a sentence. That of "the U.S. Army" does not."""
+    if text.classes[end - 1] != DOT or not has_class(text, start, end - 1, DOT):
+        return False
+    previous = _previous_word(text, start)
+    if _is_one_of(text, previous, start - 1, _ARTICLE):
+        start, previous = previous, _previous_word(text, previous)
+    opens = text.classes[end] == SPACE and text.classes[end + 1] == UPPER
+    return opens and _is_one_of(text, previous, start - 1, _BEFORE_A_PLACE)
 
 
 @step
@@ -241,7 +278,8 @@ def link_end(text: Text, start: int, first_run: int) -> int:
         return start
     if text.data[end] == ord("/") and 2 <= end - domain <= 4:
         return _address_end(text, start)
-    return end if _is_one_of(text, domain, end, _DOMAINS) else start
+    country = end - domain == 2 and domain - start > 1
+    return end if country or _is_one_of(text, domain, end, _DOMAINS) else start
 
 
 @step
@@ -299,13 +337,24 @@ def hashtag_end(text: Text, start: int) -> int:
 
 
 @step
+def _stays_whole(text: Text, start: int, capital: int, after: int) -> bool:
+    """Whether a capital after small letters goes on with their word, as in McCoy, IoT and PhD."""
+    alone = not is_letter(text, after) or (
+        text.classes[after] == UPPER and text.classes[after + 1] == LOWER
+    )
+    a_word = text.data[capital] == ord("A") or text.data[capital] == ord("I")
+    short = capital - start <= 3
+    return (alone and short and not a_word) or _is_one_of(text, start, capital, _SURNAME_PREFIXES)
+
+
+@step
 def hashtag_word_end(text: Text, start: int, end: int) -> int:
     """One word of a hashtag: NYC|Marathon|2016, but iPhone, NFTs, COVID19 and McDonalds."""
     previous, at = text.classes[start], character_end(text, start)
     while at < end and text.data[at] != ord("_"):
         current, after = text.classes[at], character_end(text, at)
         if current == UPPER and previous == LOWER:
-            if at - start > 1 and not _is_one_of(text, start, at, _SURNAME_PREFIXES):
+            if at - start > 1 and not _stays_whole(text, start, at, after):
                 break
         elif current == UPPER and text.classes[after] == LOWER:
             if text.data[after] != ord("s") or text.classes[after + 1] == LOWER:

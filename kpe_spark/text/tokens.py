@@ -146,10 +146,13 @@ def _only_wraps(text: Text, line_start: int, start: int, end: int) -> bool:
         return False
     if start - line_start >= _WRAPPED_LINE:
         return True
-    # A short line is prose if it opens or closes as a sentence does, and a list's items do not.
+    # A short line is prose if it has three words and the next has a full stop. A list has neither.
+    spaces = 0
+    for at in range(line_start, start):
+        spaces += text.classes[at] == SPACE
     while text.classes[end] < NEWLINE and text.classes[end] != DOT:
         end += 1
-    return text.classes[end] == DOT or text.classes[line_start] == UPPER
+    return spaces >= 2 and text.classes[end] == DOT
 
 
 @step
@@ -162,7 +165,8 @@ def _tokenise_passage(text: Text, at: int, tokens: Tokens, count: int) -> int:
             continue
         if found <= DIGIT:
             end, kind = _scan_word(text, at)
-            count, flags = _put(tokens, count, at, end, kind, flags), 0
+            count = _put(tokens, count, at, end, kind, flags)
+            flags = OPENS_SENTENCE if scanning.is_final_abbreviation(text, at, end) else 0
         elif found == END:
             return count
         elif found == NEWLINE:

@@ -27,10 +27,11 @@ EDGE = 0
 LONGEST_NUMBER = 4
 
 # Traits
-STOP, NAME_LIKE, POSSESSIVE, ONE_LETTER, COPULA = 1, 2, 4, 8, 16
+STOP, NAME_LIKE, POSSESSIVE, ONE_LETTER, COPULA, TAKES_LABEL = 1, 2, 4, 8, 16, 32
 _TRAITS = {
     **dict.fromkeys(STOP_WORDS, STOP),
     **dict.fromkeys(["is", "are", "was", "were"], STOP | COPULA),
+    **dict.fromkeys("vitamin hepatitis influenza type phase stage grade".split(), TAKES_LABEL),
     "'s": STOP | POSSESSIVE,
 }
 

@@ -145,7 +145,10 @@ def test_a_text_of_five_million_characters(extractor):
         (lambda: kpe_spark.load().extract(["a"], top=0), "top cannot be 0"),
         (lambda: kpe_spark.load().extract([1, 2]), "text holds int64"),
         (lambda: kpe_spark.load().extract(["a", 2]), "must hold text"),
-        (lambda: kpe_spark.load().extract([{"body": "a"}]), "It has: body"),
+        (lambda: kpe_spark.load().extract([{"id": "1", "body": "a"}]), "It has: id, body"),
+        (lambda: kpe_spark.load(fields="abstrct").extract([{"title": "a"}]), "no abstrct column"),
+        (lambda: kpe_spark.load(phrase_fields="titel"), "phrase_fields names titel"),
+        (lambda: kpe_spark.load(fields="TAF").extract([{"sections": ["a"]}]), "heading and text"),
         (lambda: kpe_spark.load().extract(["a" * (MAX_CHARACTERS + 1)]), "limit is 20,000,000"),
     ],
 )

@@ -54,6 +54,12 @@ def test_the_order_of_the_fields_changes_no_score(papers):
     )
 
 
+def test_a_short_text_is_not_padded_with_fragments(papers):
+    found = scores(papers, "We use support vector machines, and the tall tower wins.")
+    assert "support vector machine" in found
+    assert not {"use support vector", "tall", "vector", "tower win"} & set(found)
+
+
 def test_the_network_is_plain_torch():
     torch.manual_seed(0)
     layers = [torch.nn.Linear(*sizes) for sizes in ((21, 128), (128, 64), (64, 1))]

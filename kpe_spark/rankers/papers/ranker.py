@@ -13,6 +13,9 @@ from kpe_spark.rankers.ranking import Ranking, Setup
 from kpe_spark.text.analysis import Analysis
 from kpe_spark.text.spans import Phrases
 
+# Below this score, a phrase is not worth giving beside a longer one that holds it.
+_LIKELY = 0.12
+
 
 class SecondLook(NamedTuple):
     """The first stage's chances, and the second stage's input for the `best` candidates."""
@@ -72,7 +75,9 @@ class Papers:
         features = found.features
         scores *= 0.8 + 0.2 * features["whole"]
         nested = features["longer_left"] + features["longer_right"] >= 0.8
-        stands_alone = (features["whole_count"] > 0) | ~nested
+        whole = features["whole_count"] > 0
+        stands_alone = (whole | ~nested) & (scores >= _LIKELY)
+        scores[~whole & (scores < _LIKELY / 2)] = -np.inf
         return Ranking(
             Phrases(found.spans, found.hashes, 1 + stands_alone.astype(np.int32)), scores
         )
