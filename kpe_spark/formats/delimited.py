@@ -23,14 +23,17 @@ from kpe_spark.formats.batch import (
 )
 from kpe_spark.formats.lines import Lines, read_lines, wrong_encoding
 from kpe_spark.formats.names import find_fields, no_text_column, plain, text_names
+from kpe_spark.formats.options import ReadOptions
 from kpe_spark.formats.records import RecordBuilder
 from kpe_spark.formats.source import Source
+from kpe_spark.record import RECORD_SCHEMA
 
 # What a spreadsheet would run, after any apostrophes. Writing adds one; reading takes it off.
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_ROWS = 30
+_KNOWN_NAMES = {*RECORD_SCHEMA.names, *text_names(ReadOptions())}
 
 
 class Header(NamedTuple):
@@ -49,7 +52,10 @@ def recognises(source: Source) -> bool:
     if source.suffix in (".csv", ".tsv"):
         return True
     header = find_header(source, text_names(source.options))
-    return bool(header and len(header.names) > 1 and header.fitting_rows > 0.8)
+    if not header or len(header.names) < 2 or header.fitting_rows <= 0.8:
+        return False
+    # "Please call, text, or write" is a line of prose.
+    return _names_fields(header.names) or (header.last_line == 1 and not header.padded)
 
 
 def read(source: Source) -> Iterator[Batch]:
@@ -90,7 +96,8 @@ def find_header(source: Source, wanted: Collection[str]) -> Header | None:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         rows = [(row, reader.line_num) for row in islice(reader, _SAMPLE_ROWS) if any(row)]
         for index, (row, line) in enumerate(rows):
-            if any(len(cell) < 200 and plain(cell) in wanted for cell in row):
+            named = any(len(cell) < 200 and plain(cell) in wanted for cell in row)
+            if named and (_names_fields(row) or _are_titles([it for it, _ in rows[:index]], row)):
                 fits = [len(below) == len(row) for below, _ in rows[index + 1 :]]
                 names = [cell.strip().strip('"') for cell in row]
                 padded = lines[line - 1].count(f"{separator} ") == len(row) - 1 > 0
@@ -105,6 +112,19 @@ def find_header(source: Source, wanted: Collection[str]) -> Header | None:
             f"{source.name} has {len(best.names):,} columns. The limit is {MAX_COLUMNS:,}."
         )
     return best
+
+
+def _names_fields(row: list[str]) -> bool:
+    """Whether several cells are names that we know, which is no accident."""
+    return len({plain(cell[:200]) for cell in row} & _KNOWN_NAMES) > 1
+
+
+def _are_titles(above: list[list[str]], row: list[str]) -> bool:
+    """Whether the rows above may be passed over. If not, `row` is data with a cell like "text"."""
+    as_wide = sum(sum(map(bool, cells)) >= sum(map(bool, row)) for cells in above)
+    if len(row) == 1:
+        return as_wide <= 2
+    return as_wide == 0 or (as_wide == 1 and not any(cell.strip().isdigit() for cell in row))
 
 
 def read_entries(

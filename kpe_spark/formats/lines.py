@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 from typing import IO, NamedTuple, TypeVar
 
+from kpe_spark.errors import KpeError
 from kpe_spark.formats.batch import (
     BATCH_BYTES,
     BATCH_ROWS,
@@ -99,7 +100,14 @@ def utf8_chunks(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
     chunks = iter(lambda: stream.read(BATCH_BYTES), b"")
     if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig", "ascii"):
         return chunks
-    return (text.encode() for text in codecs.iterdecode(chunks, encoding, "replace"))
+    return _transcoded(chunks, encoding)
+
+
+def _transcoded(chunks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+    try:
+        yield from (text.encode() for text in codecs.iterdecode(chunks, encoding, "replace"))
+    except UnicodeError as error:
+        raise KpeError(f"the input is not {encoding}: {error}. Check --encoding.") from None
 
 
 def parse_lines(

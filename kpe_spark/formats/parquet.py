@@ -13,7 +13,8 @@ from kpe_spark.formats.source import Source
 
 
 def recognises(source: Source) -> bool:
-    return source.head.startswith(b"PAR1")
+    # A page's header or the footer follows, in bytes that text such as "PAR1 receptors" lacks.
+    return source.head.startswith(b"PAR1") and source.head[4:5] < b" "
 
 
 def read(source: Source) -> Iterator[Batch]:
@@ -44,14 +45,30 @@ def _read_groups(source: Source, stored: IO[bytes]) -> Iterator[Batch]:
         rows = min(BATCH_ROWS, 1 + 2 * BATCH_BYTES * group.num_rows // (group.total_byte_size or 1))
         try:
             for records in file.iter_batches(rows, [index], use_threads=False):
-                records.validate(full=True)
-                places = Batch(
-                    source.name, positions=range(row, row + len(records)), has_all_columns=True
-                )
-                row += len(records)
-                yield builder.from_columns(names, records.columns, places)
+                for part, is_valid in _valid_parts(records):
+                    positions = range(row, row + len(part))
+                    places = Batch(source.name, positions=positions, has_all_columns=True)
+                    if is_valid:
+                        yield builder.from_columns(names, part.columns, places)
+                    else:
+                        yield refused(source.name, Reason.WRONG_ENCODING, "it is not UTF-8", row)
+                    row += len(part)
         except (pa.ArrowException, OSError) as error:
             yield _damaged(source, row, f"{end - row:,} rows cannot be read: {error}")
+
+
+def _valid_parts(records: pa.RecordBatch) -> Iterator[tuple[pa.RecordBatch, bool]]:
+    """The batch, cut around any row whose strings are invalid, which Parquet does not prevent."""
+    try:
+        records.validate(full=True)
+    except pa.ArrowInvalid:
+        if len(records) == 1:
+            yield records, False
+        else:
+            yield from _valid_parts(records.slice(0, len(records) // 2))
+            yield from _valid_parts(records.slice(len(records) // 2))
+    else:
+        yield records, True
 
 
 def _damaged(source: Source, row: int, detail: str) -> Batch:

@@ -13,7 +13,7 @@ from pyspark.sql import functions as F
 from kpe_spark.errors import KpeError
 from kpe_spark.extractor import Extractor, load
 from kpe_spark.formats.locations import locate
-from kpe_spark.formats.names import missing_columns
+from kpe_spark.formats.names import missing_columns, plain
 from kpe_spark.formats.options import ReadOptions
 from kpe_spark.pipelines.columns import text_columns
 from kpe_spark.pipelines.documents import Documents
@@ -36,7 +36,9 @@ def run(settings: ExtractSettings, watcher: Watcher | None = None) -> Summary:
 
         def check_columns(names: list[str]) -> None:
             text_columns(names, settings)
-            if missing := [name for name in settings.keep or () if name not in names]:
+            fields = set(names) & set(RECORD_SCHEMA.names)  # `Title` is kept, as `title`
+            asked = [name for name in settings.keep or () if plain(name) not in fields]
+            if missing := [name for name in asked if name not in names]:
                 raise missing_columns("--keep", missing, names)
 
         def transform(documents: Documents) -> Result:

@@ -31,7 +31,9 @@ from kpe_spark.pipelines.tasks import weight
 SMALL_INPUT_BYTES = 32 << 20
 
 # How Spark's own Parquet reading ends on what our reader would set aside.
-_NEEDS_OUR_READER = re.compile(r"FAILED_READ_FILE|CAST_OVERFLOW|kpe_spark\.errors\.KpeError")
+_NEEDS_OUR_READER = re.compile(
+    r"FAILED_READ_FILE|CAST_OVERFLOW|Wrapping .* failed|kpe_spark\.errors\.KpeError"
+)
 
 
 class Summary(BaseModel):
@@ -118,7 +120,8 @@ class Job:
         every_file = self._files + self._side_files
         place = self.locate(settings.output) if settings.output else None
         self._output = output or output_at(place)
-        self._output.check(every_file, settings.overwrite)
+        needed = [InputFile(self.locate(name), 0) for name in settings.also_read]
+        self._output.check(every_file + needed, settings.overwrite)
 
         def checked(documents: Documents) -> Result:
             check_columns(documents.schema.names)

@@ -15,6 +15,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
+from kpe_spark.errors import KpeError
 from kpe_spark.formats.locations import Location
 from kpe_spark.formats.types import conform
 from kpe_spark.formats.writing import write_parquet
@@ -112,7 +113,12 @@ def _run(steps: Iterable[Step], batches: Batches) -> Batches:
 
 def _restored(schema: pa.Schema, batches: Batches) -> Batches:
     """Our names and types again: Spark labels times with the session's zone."""
-    return (conform(batch.rename_columns(schema.names), schema) for batch in batches)
+    for batch in batches:
+        try:
+            batch.validate(full=True)
+        except pa.ArrowInvalid as error:
+            raise KpeError(f"the input has a string that is not UTF-8: {error}") from None
+        yield conform(batch.rename_columns(schema.names), schema)
 
 
 def _written(schema: pa.Schema, folder: Location, batches: Batches) -> Batches:

@@ -12,7 +12,8 @@ from kpe_spark.formats.options import ReadOptions
 from kpe_spark.options import Location, Names, Options
 
 _Inputs = Annotated[
-    tuple[Location, ...], BeforeValidator(lambda it: [it] if isinstance(it, str | Path) else it)
+    tuple[Annotated[Location, Field(min_length=1)], ...],
+    BeforeValidator(lambda it: [it] if isinstance(it, str | Path) else it),
 ]
 
 
@@ -42,6 +43,11 @@ class JobSettings(ReadOptions):
         """Whether the user asked for Spark, however small the input."""
         return self.master is not None
 
+    @property
+    def also_read(self) -> list[str]:
+        """What the job reads beside its inputs, and so must not replace."""
+        return []
+
 
 class ExtractSettings(JobSettings, Options):
     method: Location = "auto"
@@ -52,6 +58,10 @@ class ExtractSettings(JobSettings, Options):
     @property
     def needs_spark(self) -> bool:
         return super().needs_spark or self.udf is not None
+
+    @property
+    def also_read(self) -> list[str]:
+        return [self.idf] if self.idf and self.idf != "input" else []
 
     @property
     def options(self) -> dict[str, Any]:

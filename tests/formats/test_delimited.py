@@ -107,3 +107,16 @@ def test_an_apostrophe_in_anothers_file_stays(read):
 @given(st.lists(st.text("'=+-@\t\r\n\",;| aé😀", min_size=1), min_size=1, max_size=5))
 def test_our_own_csv_reads_back(read, texts):
     assert read("a.csv", written(texts)).column("text") == texts
+
+
+@pytest.mark.parametrize("row", [1, 3])
+def test_a_row_of_data_is_not_taken_for_the_header(read, row):
+    rows = [f"{i},tidal power,{'text' if i == row else 'photo'}\n" for i in range(1, 6)]
+    with pytest.raises(KpeError, match="no text column. It has: id, caption, type"):
+        read("posts.csv", "id,caption,type\n" + "".join(rows))
+
+
+@pytest.mark.parametrize("first", ["", "The ferry is late\n", "PAR1 receptors bind thrombin\n"])
+def test_lines_of_prose_are_no_table(read, first):
+    lines = first + "Please call, text, or email us\nBread, milk, and eggs\n"
+    assert read("notes.txt", lines).column("text") == lines.splitlines()

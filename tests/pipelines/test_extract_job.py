@@ -164,3 +164,24 @@ def test_a_folder_with_other_files_is_never_replaced(posts_file, tmp_path):
     with pytest.raises(KpeError, match="more than an output of kpe"):
         run(posts_file, tmp_path / "out", overwrite=True)
     assert (tmp_path / "out/thesis.tex").exists()
+
+
+def test_the_output_never_replaces_the_idf_table(posts_file, tmp_path):
+    table = tmp_path / "idf"
+    idf.run(IdfSettings.parse({"inputs": posts_file, "output": table}))
+    with pytest.raises(KpeError, match="would replace the input"):
+        run(posts_file, table, idf=table, overwrite=True)
+
+
+def test_an_empty_input_name_is_not_the_working_folder(tmp_path):
+    with pytest.raises(KpeError, match="inputs.0 cannot be ''"):
+        run([""], tmp_path / "out")
+
+
+def test_invalid_utf8_in_parquet_costs_its_row_alone(engine, tmp_path):
+    texts = pa.array([b"tide tables", b"caf\xe9 noir", b"sea glass", b"kelp"]).view(pa.string())
+    table = pa.table({"id": list("abcd"), "text": texts})
+    pq.write_table(table, tmp_path / "in.parquet", row_group_size=2)
+    summary = run(tmp_path / "in.parquet", tmp_path / "out", **engine)
+    assert [row["id"] for row in parquet_rows(tmp_path / "out")] == ["a", "c", "d"]
+    assert summary.set_aside == {"wrong encoding": 1}
