@@ -93,14 +93,16 @@ def _is_envelope(source: Source, head: bytes, sample: tuple[dict[str, Any], ...]
     """An object with text of its own is a record, and Twitter's pages are read whole."""
     if not Values(source.name, iter([head.lstrip()]), True).enter_envelope():
         return False
+    if any(isinstance(it.get("data"), list) and is_twitter_page(it) for it in sample):
+        return False
     wanted = text_names(source.options)
-    for members in sample:
-        tweets = members.get("data")
-        if isinstance(tweets, list) and is_twitter_page(members):
-            return False
-        if any(plain(name) in wanted and isinstance(it, str) for name, it in members.items()):
-            return False
-    return True
+    inner = set(map(plain, chain.from_iterable(_document_sample(head, True))))
+    holds_records = not inner.isdisjoint({*wanted, "object", "doi", "display_name"})
+    if holds_records and len(sample) == 1:
+        wanted -= {"message"}  # an API's "ok"
+    members = chain.from_iterable(it.items() for it in sample)
+    has_text = any(plain(name) in wanted and isinstance(it, str) for name, it in members)
+    return not has_text and (holds_records or len(sample) <= 1)
 
 
 def is_twitter_page(members: dict[str, Any]) -> bool:

@@ -77,6 +77,13 @@ def test_records_past_the_limits_are_refused_and_the_next_is_read(read, monkeypa
     assert outcome.reasons == ["too long", "too deeply nested"]
 
 
+def test_an_envelope_is_told_from_a_record_that_holds_a_list(read):
+    assert read("a.json", json.dumps({"message": "ok", "data": ROWS})).records == ROWS
+    orders = [{"note": "a", "items": [{"sku": 1}]}, {"note": "b", "items": []}]
+    assert read("a.json", "\n".join(map(json.dumps, orders))).records == orders
+    assert not any(read("a.json", '{"meta": {"count": 0}, "results": []}'))
+
+
 def test_a_settings_file_in_a_folder_is_skipped(read):
     outcome = read({"a.json": LAYOUTS["indented"], "settings.json": '{\n "query": "kelp"\n}'})
     assert (outcome.records, [it.kind for it in outcome.events]) == (ROWS, ["skipped file"])

@@ -152,6 +152,11 @@ def test_files_saved_on_windows_give_the_same(read, read_sample, samples, name, 
     assert read("file", saved).records == read_sample(name).records
 
 
+@pytest.mark.parametrize("format", ["bibtex", "ris", "wos", "pubmed", "tei"])
+def test_a_file_with_no_entry_is_set_aside(read, format):
+    assert read("a", "some words\nand more\n", format=format).reasons == ["not a record"]
+
+
 def test_pubmed_update_files_delete_citations(read_sample):
     events = read_sample("pubmed.xml").events
     assert [(it.kind, it.namespace, it.id) for it in events] == [

@@ -40,10 +40,10 @@ def _convert(macros: dict[str, str], text: str) -> Outcomes:
     macros.update((it.key.lower(), _value(it.value, macros)) for it in library.strings)
     entries: list[object] = list(library.entries)
     for failed in library.failed_blocks:
-        if (entry := failed.ignore_error_block) is None:  # it is there if a field is repeated
+        if (kept := failed.ignore_error_block) is None:  # it is there if a field is repeated
             detail = getattr(failed.error, "abort_reason", failed.error)
             raise Unreadable(Reason.BROKEN_ENTRY, str(detail))
-        entries.append(entry)
+        entries.append(kept)
     for entry in entries:
         if isinstance(entry, bibtexparser.model.Entry):
             fields = {it.key.lower(): _value(it.value, macros) for it in entry.fields}

@@ -34,7 +34,7 @@ def read_entries(
             if place and end and end.match(line):
                 yield _entry(source, bytes(held), place)
                 held, is_open = bytearray(), False
-    if place and is_open:
+    if place and is_open and (place.position or start.match(held)):
         yield _entry(source, bytes(held), place)
     elif place and not place.position and not source.damage and held:
         yield set_aside(source.name, Place(0), Reason.NOT_A_RECORD, "it has no entry", source.head)
