@@ -71,9 +71,9 @@ def _purge(summary: NightlySummary, step: Step) -> None:
     """Erase every deleted post from the files of old versions, and from the set-aside lines."""
     root, state = step.table.root, step.table.state
     paths = [it for it in unlisted_files(step.table) if _is_committed(it, step.table)]
-    footers = read_footers([root.child(path) for path in paths])
-    scans = [Scan(path, Role.OLD, footers[n].rows, n) for n, path in enumerate(paths)]
-    for holder in step.find_deleted(scans, state.deleted).dropped:
+    scans = [Scan(path, Role.OLD, _rows(root.child(path)), n) for n, path in enumerate(paths)]
+    found = step.find_deleted([it for it in scans if it.rows], state.deleted)
+    for holder in [*found.dropped, *(it.holder for it in scans if not it.rows)]:
         remove(root.child(paths[holder]))
         summary.purged_files += 1
     lines = [
@@ -82,6 +82,14 @@ def _purge(summary: NightlySummary, step: Step) -> None:
         if token_in(entry.path)
     ]
     summary.purged_lines += step.erase_lines(lines, state.deleted)
+
+
+def _rows(file: Location) -> int:
+    """A file that a killed task left half written has none, but may hold anything."""
+    try:
+        return read_footers([file])[0].rows
+    except (pa.ArrowInvalid, FileNotFoundError):
+        return 0
 
 
 def _is_committed(path: str, table: Table) -> bool:

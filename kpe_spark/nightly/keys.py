@@ -126,7 +126,8 @@ def _rows(file: Location, role: Role) -> pa.Table:
     if role != Role.LINE:
         return read_columns(file, DELETED_SCHEMA.names if role == Role.DELETED else POST_COLUMNS)
     # A broken line cannot be parsed, so anything in it that could be an id is taken for one.
-    ids, rows = [], []
+    ids: list[str] = []
+    rows: list[int] = []
     for row, line in enumerate(read_bytes(file).splitlines()):
         raw = msgspec.json.decode(line)["raw"].replace("\\/", "/")
         words = {word for pattern in _MAY_BE_IDS for word in pattern.findall(raw)}

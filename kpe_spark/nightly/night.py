@@ -12,6 +12,7 @@ from kpe_spark.errors import KpeError
 from kpe_spark.formats.listing import InputFile
 from kpe_spark.formats.locations import Location, locate
 from kpe_spark.formats.reading import named_format
+from kpe_spark.formats.source import COMPRESSED_SUFFIXES
 from kpe_spark.nightly.archive import SURVEY_SPEED, Archive
 from kpe_spark.nightly.fingerprint import fingerprint, recipe
 from kpe_spark.nightly.intake import Intake, Novelty, take_in
@@ -115,7 +116,7 @@ class _Night:
 
     def _advance(self, pending: list[InputFile]) -> list[InputFile]:
         """Take one step, and give the files that are left."""
-        files = pending[: self._step_length([weight(file) for file in pending], SURVEY_SPEED)]
+        files = pending[: self._step_length(list(map(self._step_weight, pending)), SURVEY_SPEED)]
         changed, self._table = attempt(self._table, self._workers, partial(self._step, files))
         self._changes.update(changed)
         for name in changed:
@@ -133,13 +134,18 @@ class _Night:
         return [name for name, count in self._changes.items() if count >= _TRIES_A_FILE]
 
     def _step_length(self, weights: Sequence[int], speed: int = 1) -> int:
-        """How many of these files make a step: one at least, and by default one for every core."""
+        """How many of these files make a step: one at least."""
         if self._settings.step_mb:
-            least, room = 1, self._settings.step_mb * 2**20
+            room = self._settings.step_mb * 2**20
         else:
-            least = self._workers.slots(sum(weights) / speed, is_light=not self._job.spark)
-            room = least * STEP_BYTES_A_CORE
-        return max(least, int((np.cumsum(weights) <= room).sum()))
+            cores = self._workers.slots(sum(weights) / speed, is_light=not self._job.spark)
+            room = cores * STEP_BYTES_A_CORE
+        return max(1, int((np.cumsum(weights) <= room).sum()))
+
+    def _step_weight(self, file: InputFile) -> int:
+        """One core reads a compressed file, so a step needs as many of them as there are cores."""
+        is_capped = file.location.name.endswith(COMPRESSED_SUFFIXES) and not self._settings.step_mb
+        return min(weight(file), STEP_BYTES_A_CORE) if is_capped else weight(file)
 
     def _step(self, files: list[InputFile], step: Step) -> set[str]:
         """Returns the names of the files that changed under it."""

@@ -131,7 +131,7 @@ class Table:
         with desk.create(state_path(desk.token)) as file:
             file.write(msgspec.msgpack.encode(state))
         now = time.time_ns() // 10**6
-        actions = [
+        actions: list[AddAction | RemoveAction] = [
             *(AddAction(it.path, it.size, {DAY: it.day}, now, True, _stats(it)) for it in added),
             *(RemoveAction(it.path, True, now, it.size, {DAY: it.day}) for it in removed),
         ]

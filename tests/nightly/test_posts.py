@@ -127,6 +127,8 @@ def test_purging_leaves_no_trace_of_the_text(site):
     site.forget("post2")
     assert site.forget("post1").deleted == 1
     assert len(traces()) == 3
+    old = min(site.table.glob("day=2024-05-01/*"))
+    old.with_stem(f"{old.stem}0").write_bytes(b"PAR1 a secret that a killed task was writing")
     assert site.forget("post1", purge=True).purged_lines == 1
     assert not traces()
 

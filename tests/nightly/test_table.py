@@ -197,6 +197,21 @@ def test_spark_writes_and_reads_the_same_rows(site, make_site, spark):
     )
 
 
+def test_an_archive_that_only_hadoop_can_reach(site, spark):
+    mounts = spark.sparkContext._jsc.hadoopConfiguration()
+    mounts.set("fs.viewfs.mounttable.nightly.link./posts", site.archive.as_uri())
+    archive = "viewfs://nightly/posts"
+    site.write("_a.jsonl", range(5))
+    site.write("the rest.jsonl.gz", range(5, 9))
+    site.write("empty.jsonl", b"")
+    site.run(inputs=archive)
+    site.append("the rest.jsonl.gz", [9])
+    assert [it.what for it in site.run(inputs=archive, dry_run=True).plan] == ["after line 4"]
+    assert site.run(inputs=archive).read == 1
+    assert site.numbers() == list(range(10))
+    assert f"{archive}/_a.jsonl" in site.column("source")
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
