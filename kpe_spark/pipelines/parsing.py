@@ -13,7 +13,7 @@ from kpe_spark.formats.reading import read_file
 from kpe_spark.pipelines.native_parquet import UNSAFE_FOR_SPARK
 from kpe_spark.pipelines.parcels import PARCEL_SCHEMA, to_parcels
 from kpe_spark.pipelines.rows import Batches, spark_schema
-from kpe_spark.pipelines.tasks import Piece, plan_tasks, read_pieces
+from kpe_spark.pipelines.tasks import Piece, plan_tasks, read_pieces, task_bytes
 
 
 def parse_files(
@@ -21,7 +21,8 @@ def parse_files(
 ) -> DataFrame:
     """A frame of parcels."""
     schema = spark_schema(PARCEL_SCHEMA)
-    tasks = plan_tasks([file for file in files if not file.location.hadoop_only], slots)
+    direct = [file for file in files if not file.location.hadoop_only]
+    tasks = plan_tasks(direct, slots, task_bytes(direct, options))
     numbers = spark.range(len(tasks), numPartitions=max(len(tasks), 1))
     parcels = numbers.mapInArrow(partial(_parse_tasks, tasks, options), schema)
     if remote := [file for file in files if file.location.hadoop_only]:

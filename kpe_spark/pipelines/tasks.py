@@ -2,9 +2,10 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from typing import NamedTuple
 
-from kpe_spark.formats.batch import Batch
+from kpe_spark.formats.batch import BATCH_BYTES, Batch
 from kpe_spark.formats.listing import InputFile
 from kpe_spark.formats.options import ReadOptions
 from kpe_spark.formats.reading import read_file
@@ -28,9 +29,21 @@ def weight(file: InputFile) -> int:
     return _OPENING_COST_BYTES + file.size * (_TYPICAL_COMPRESSION if is_packed else 1)
 
 
-def plan_tasks(files: Sequence[InputFile], slots: int) -> list[list[Piece]]:
+def task_bytes(files: Sequence[InputFile], options: ReadOptions) -> int:
+    """A task costs a tenth of a second, so it takes more of a file whose records keep little."""
+    largest = max(files, key=weight, default=None)
+    if not largest or largest.size <= TASK_BYTES:
+        return TASK_BYTES
+    with closing(read_file(largest, options, Span(0, BATCH_BYTES))) as batches:
+        first = next(batches, None)
+    if not first or not first.positions:
+        return TASK_BYTES
+    return TASK_BYTES * min(4, max(1, first.positions[-1] // (first.records.nbytes or 1)))
+
+
+def plan_tasks(files: Sequence[InputFile], slots: int, most: int = TASK_BYTES) -> list[list[Piece]]:
     share = -(-sum(map(weight, files)) // slots)
-    limit = min(TASK_BYTES, max(MIN_TASK_BYTES, share))
+    limit = min(most, max(MIN_TASK_BYTES, share))
     tasks: list[list[Piece]] = []
     load = limit
     for file in files:

@@ -71,7 +71,7 @@ def _link(terms: Groups, flags: np.ndarray, documents: np.ndarray, window: int) 
 
 
 @step
-def _solve(edges: Edges, document: int, first: int, end: int, solver: _Solver) -> None:
+def _solve(edges: Edges, document: int, first: np.uint32, end: np.uint32, solver: _Solver) -> None:
     """Solve (D - DAMPING * W) y = residual for one document's terms.
 
     The ranks are D y. The matrix is symmetric with a condition number under 13, so this takes a
