@@ -2,7 +2,7 @@
 
 python benchmarks/nightly.py DATA [--only first idle history]
 
-Every time is that of the whole command, start-up included.
+Every time is that of the whole command, start-up included. Run it in the activated environment.
 """
 
 import argparse
@@ -20,6 +20,7 @@ import msgspec
 import pyarrow.parquet as pq
 import workloads
 
+CHECKOUT = Path(__file__).resolve().parents[1]
 MASTER = "--master=local[2]"
 NIGHT = workloads.FILE_ROWS
 FIRST_DAY = datetime(2024, 5, 1, tzinfo=UTC)
@@ -48,8 +49,11 @@ def write(file: Path, lines: Iterable[dict]) -> None:
 
 
 def kpe(command: str, archive: Path, output: Path, *options: str) -> float:
+    return timed(sys.executable, "-m", "kpe_spark", command, archive, "--output", output, *options)
+
+
+def timed(*arguments: str | Path) -> float:
     began = time.perf_counter()
-    arguments = [sys.executable, "-m", "kpe_spark", command, archive, "--output", output, *options]
     done = subprocess.run(arguments, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stderr)
@@ -67,7 +71,7 @@ def first(data: Path, scratch: Path) -> None:
     for method in ("auto", "textrank"):
         kpe(
             "extract",
-            Path(__file__).parents[1] / "samples/documents.jsonl",
+            CHECKOUT / "samples/documents.jsonl",
             output,
             "--method",
             method,
@@ -97,8 +101,15 @@ def idle(data: Path, scratch: Path) -> None:
     time.sleep(3)  # a file written just now is always looked at again
     kpe("nightly", archive, table, MASTER)
     seconds = kpe("nightly", archive, table)
-    read = last_summary(table)["read"]
-    print(f"{read} new posts in {files:,} files: {seconds:.1f} s (target 15 s)", flush=True)
+    submitted = timed(
+        *("spark-submit", "--properties-file", CHECKOUT / "conf/spark-laptop.conf"),
+        *(CHECKOUT / "jobs/nightly.py", archive, "--output", table),
+    )
+    print(
+        f"{last_summary(table)['read']} new posts in {files:,} files: {seconds:.1f} s, "
+        f"under spark-submit {submitted:.1f} s (target 15 s)",
+        flush=True,
+    )
 
 
 def history(data: Path, scratch: Path) -> None:

@@ -62,11 +62,8 @@ def _night(summary: NightlySummary) -> Iterator[str]:
 
 def _fingerprints(summary: NightlySummary) -> Iterable[str]:
     for name, it in summary.fingerprints.items():
-        days = (
-            it.days[0]
-            if len(it.days) == 1
-            else f"{len(it.days)} days, {it.days[0]} to {it.days[-1]}"
-        )
+        shown = it.days if len(it.days) <= _SHOWN else [*it.days[:2], "...", *it.days[-2:]]
+        days = f"{counted(len(it.days), 'day')}, {' '.join(shown)}"
         note = "current" if name == summary.fingerprint else "--retag brings them up to date"
         yield f"{name}: {counted(it.rows, 'row')} in {days} ({note})"
 

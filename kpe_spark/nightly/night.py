@@ -35,6 +35,8 @@ from kpe_spark.pipelines.tasks import weight
 
 STEP_BYTES_A_CORE = 256 << 20
 
+# Each step scans its days' keys anew. Steps grow with them, or a huge day would cost their square.
+_STEP_BYTES_A_KEY = 64
 _DRY_RUN_BYTES = 4 << 30
 _TRIES_A_FILE = 3
 
@@ -64,6 +66,7 @@ class _Night:
         self._done: set[str] = set()
         self._changes: Counter[str] = Counter()
         self._tally = Tally()
+        self._keys_scanned = 0
 
     def run(self) -> NightlySummary:
         summary = self._summary
@@ -139,7 +142,7 @@ class _Night:
             room = self._settings.step_mb * 2**20
         else:
             cores = self._workers.slots(sum(weights) / speed, is_light=not self._job.spark)
-            room = cores * STEP_BYTES_A_CORE
+            room = max(cores * STEP_BYTES_A_CORE, self._keys_scanned * _STEP_BYTES_A_KEY)
         return max(1, int((np.cumsum(weights) <= room).sum()))
 
     def _step_weight(self, file: InputFile) -> int:
@@ -179,6 +182,7 @@ class _Night:
     def _commit(self, step: Step, intake: Intake) -> None:
         self._job.watcher.step(f"Tagging, step {self._summary.steps + 1}")
         verdicts = step.compare(intake.keys, intake.notices, {it.day for it in intake.parcels})
+        self._keys_scanned = step.keys_scanned
         step.apply(verdicts, intake.parcels, self._extractor, self._recipe)
         step.erase_lines(intake.set_aside, step.state.purged)
         step.commit(intake.set_aside)
@@ -227,11 +231,12 @@ class _Night:
         plan = self._summary.plan
         for novelty in _novelties(surveyed, Ledger(self._table.state.contents, locate_trail)):
             what = f"after line {novelty.start.lines:,}" if novelty.start.lines else "new"
-            plan.append(Planned(file=novelty.name, what=what, size=novelty.weight))
+            size = novelty.weight if novelty.start.lines else novelty.arrival.file.size
+            plan.append(Planned(file=novelty.name, what=what, size=size))
         for arrival, survey in surveyed:
             self._note(str(arrival.file.location), survey or Survey())
         for file in pending[count:]:
-            plan.append(Planned(file=str(file.location), what="to compare", size=weight(file)))
+            plan.append(Planned(file=str(file.location), what="to compare", size=file.size))
         for stale in self._stale(self._table):
             plan.append(Planned(file=stale.path, what="retag", size=stale.size))
 

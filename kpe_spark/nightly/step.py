@@ -69,6 +69,7 @@ class Step:
         self.stored = [Stored(-index, file) for index, file in enumerate(table.files, 1)]
         self.added: list[DataFile] = []
         self.removed: list[DataFile] = []
+        self.keys_scanned = 0
         self.is_committed = self._may_be_committed = False
 
     def compare(
@@ -78,6 +79,7 @@ class Step:
         scans = [Scan(it.path, Role.STORED, it.rows, n, it.day) for n, it in self.stored]
         near = [it for it in scans if it.day in days] + _deletions(self.state.deleted)
         far = [it for it in scans if it.day not in days]
+        self.keys_scanned = sum(it.rows for it in (near + far if notices else near))
         found = [
             *scan(self.desk, self.workers, near, [*keys, *notices]),
             *scan(self.desk, self.workers, far, notices),

@@ -15,7 +15,7 @@ from pyspark.sql import SparkSession
 
 from kpe_spark.pipelines.job import SMALL_INPUT_BYTES, Job
 from kpe_spark.pipelines.rows import Batches, spark_schema
-from kpe_spark.pipelines.session import is_submitted, spark_is_provided, task_slots
+from kpe_spark.pipelines.session import is_classic, is_submitted, spark_is_provided, task_slots
 from kpe_spark.pipelines.settings import JobSettings
 
 Task = TypeVar("Task")
@@ -39,10 +39,13 @@ class Workers:
         return None
 
     def slots(self, weight: float, is_light: bool = False) -> int:
-        return self._slots if self.spark_for(weight, is_light) else 1
+        if not (spark := self.spark_for(weight, is_light)):
+            return 1
+        # Executors come and go, but asking Spark Connect each time would cost a job.
+        return task_slots(spark) if is_classic(spark) else self._remote_slots
 
     @cached_property
-    def _slots(self) -> int:
+    def _remote_slots(self) -> int:
         return task_slots(self.job.start_spark())
 
     def map(

@@ -11,9 +11,9 @@ from deltalake import DeltaTable, write_deltalake
 import kpe_spark
 from kpe_spark import KpeError
 from kpe_spark.cli import main
-from kpe_spark.nightly import fingerprint, step
+from kpe_spark.nightly import fingerprint, night, step
 from kpe_spark.nightly.table import Table
-from kpe_spark.pipelines import extract, idf
+from kpe_spark.pipelines import evaluate, extract, idf
 from kpe_spark.pipelines.settings import ExtractSettings, IdfSettings
 
 
@@ -77,6 +77,15 @@ def test_an_overtaken_step_is_planned_again(site, monkeypatch, rival):
     monkeypatch.setattr(Table, "commit", overtaken)
     assert site.run().read == (0 if rival == "run" else 3)
     assert site.numbers() == ([0, 1, 3] if rival == "forget" else [0, 1, 2, 3])
+
+
+def test_steps_grow_with_the_keys_that_they_must_scan(site, monkeypatch):
+    monkeypatch.setattr(night, "STEP_BYTES_A_CORE", 1)
+    for number in range(8):
+        site.write(f"{number}.jsonl", map(site.post, range(1000 * number, 1000 * number + 1000)))
+    monkeypatch.setattr(night, "_STEP_BYTES_A_KEY", 250)
+    summary = site.run()
+    assert (summary.written, summary.steps) == (8000, 4)
 
 
 def test_a_sweep_spares_a_step_that_can_still_commit(site, monkeypatch):
@@ -172,7 +181,7 @@ def test_the_fingerprint_follows_content_and_not_paths(site, monkeypatch):
 
 
 def test_other_programs_and_commands_read_only_the_rows_that_stand(site):
-    site.write("a.jsonl", [site.post(number, day=number) for number in range(1, 4)])
+    site.write("a.jsonl", [site.post(day, day, keywords=["village"]) for day in (1, 2, 3)])
     site.run()
     site.forget("post2")
     posts = DeltaTable(site.table).to_pyarrow_dataset()  # noqa: F841
@@ -181,6 +190,7 @@ def test_other_programs_and_commands_read_only_the_rows_that_stand(site):
     extract.run(ExtractSettings(inputs=site.table, output=site.folder / "out", method="tfidf"))
     assert list(pd.read_parquet(site.folder / "out").day) == ["2024-05-01", "2024-05-03"]
     assert idf.run(IdfSettings(inputs=site.table, output=site.folder / "idf")).read == 2
+    assert evaluate.run(evaluate.EvaluateSettings(inputs=site.table)).summary.read == 2
 
 
 def test_spark_writes_and_reads_the_same_rows(site, make_site, spark):
