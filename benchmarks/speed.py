@@ -38,6 +38,13 @@ def yake_rate(texts: list[str]) -> float:
     return len(texts) / (time.perf_counter() - began)
 
 
+def yake_rate_on(core: int, texts: list[str]) -> float:
+    """Pinned, since two processes left to share a core would flatter us."""
+    process = psutil.Process()
+    process.cpu_affinity([process.cpu_affinity()[core]])
+    return yake_rate(texts)
+
+
 def our_rate(method: str, documents: list) -> float:
     """From a fresh extractor, to which every word is new."""
     extractor = kpe_spark.load(method)
@@ -106,7 +113,7 @@ def job(data: Path, scratch: Path) -> None:
     source = workloads.archive(data, size, scratch)
     texts = workloads.first_texts(source, 30_000 * CORES)
     with ProcessPoolExecutor(CORES) as pool:
-        theirs = sum(pool.map(yake_rate, [texts[i::CORES] for i in range(CORES)]))
+        theirs = sum(pool.map(yake_rate_on, range(CORES), [texts[i::CORES] for i in range(CORES)]))
     run = kpe("extract", source, scratch, "--method=textrank")
     report("kpe extract, 3 million posts, with start-up", size / run.seconds, theirs, 5)
     report("  once running", size / run.running_seconds, theirs, 8)

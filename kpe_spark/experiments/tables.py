@@ -26,7 +26,7 @@ class Table(NamedTuple):
 
     figures: pd.DataFrame
     columns: str
-    digits: int = 1
+    style: str = ".1f"
     plotted: bool = True
 
 
@@ -59,7 +59,7 @@ def t_test(findings: Findings, spec: TableSpec) -> Table:
             means = {f"mean {side}": pairs[side].mean() for side in spec.compare}
             for name, value in {"pairs": len(pairs), **means, **test._asdict()}.items():
                 rows.append({"dataset": dataset, "statistic": name, "value": value})
-    return Table(pd.DataFrame(rows), "statistic", digits=4, plotted=False)
+    return Table(pd.DataFrame(rows), "statistic", style=".4g", plotted=False)
 
 
 def times(findings: Findings, spec: TableSpec) -> Table:

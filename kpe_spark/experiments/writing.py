@@ -40,8 +40,8 @@ def markdown(table: Table) -> str:
     """Over several seeds, a cell has the mean and the standard deviation."""
 
     def cell(values: pd.Series) -> str:
-        spread = f" ± {values.std():.{table.digits}f}" if len(values) > 1 else ""
-        return f"{values.mean():.{table.digits}f}{spread}" if len(values) else ""
+        spread = f" ± {values.std():{table.style}}" if len(values) > 1 else ""
+        return f"{values.mean():{table.style}}{spread}" if len(values) else ""
 
     labels, across = _labels(table), table.figures[table.columns].unique()
     lines = [list(map(_escaped, [*labels, *across])), ["---"] * len(labels) + ["--:"] * len(across)]
