@@ -32,20 +32,20 @@ class Shipment(NamedTuple):
 
     @functools.lru_cache(maxsize=2)  # noqa: B019 (a worker keeps its word table between tasks)
     def open(self) -> Extractor:
-        method = Model.open(_received(self.method)) if self.is_model_file else self.method
-        idf = IdfTable.open(_received(self.idf_file)) if self.idf_file else None
+        method = Model.open(received(self.method)) if self.is_model_file else self.method
+        idf = IdfTable.open(received(self.idf_file)) if self.idf_file else None
         return Extractor(method, self.options, idf)
 
 
 def ship(spark: SparkSession | None, extractor: Extractor) -> Shipment:
     """`spark` may be None for an extractor with no table or model of its own."""
-    idf_file = _send(spark, extractor.idf.save) if extractor.idf else None
+    idf_file = send(spark, extractor.idf.save) if extractor.idf else None
     if isinstance(extractor.method, Model):
-        return Shipment(_send(spark, extractor.method.save), True, extractor.options, idf_file)
+        return Shipment(send(spark, extractor.method.save), True, extractor.options, idf_file)
     return Shipment(extractor.method, False, extractor.options, idf_file)
 
 
-def _received(name: str) -> Path:
+def received(name: str) -> Path:
     return Path(SparkFiles.get(name))
 
 
@@ -55,7 +55,7 @@ def _outbox(process: int) -> "tempfile.TemporaryDirectory[str]":
     return tempfile.TemporaryDirectory(prefix=f"kpe-{process}-")
 
 
-def _send(spark: SparkSession | None, save: Callable[[Path], None]) -> str:
+def send(spark: SparkSession | None, save: Callable[[Path], None]) -> str:
     if spark is None:
         raise KpeError("start the Spark session before making a UDF with its own table or model.")
     outbox = Path(_outbox(os.getpid()).name)

@@ -14,8 +14,8 @@ from kpe_spark.formats.locations import Location
 from kpe_spark.formats.types import as_text
 
 _ROW_GROUP_BYTES = 32 << 20
-# Quicker to write than the default, snappy, and smaller too.
-_ENCODING = {"compression": "zstd", "compression_level": -1}
+# As small as the default, snappy, and quicker to write.
+_ENCODING = {"compression": "zstd", "compression_level": -3}
 
 
 class TextFormat(NamedTuple):

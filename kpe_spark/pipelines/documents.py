@@ -23,7 +23,7 @@ from kpe_spark.formats.names import missing_columns
 from kpe_spark.formats.options import ReadOptions
 from kpe_spark.formats.reading import read_file
 from kpe_spark.formats.source import Span
-from kpe_spark.formats.types import unify
+from kpe_spark.formats.types import conform, unify
 from kpe_spark.pipelines.hadoop import locate_anywhere
 from kpe_spark.pipelines.native_parquet import NativeParquet, as_native, column
 from kpe_spark.pipelines.parcels import (
@@ -34,9 +34,9 @@ from kpe_spark.pipelines.parcels import (
     to_parcels,
 )
 from kpe_spark.pipelines.parsing import parse_files
-from kpe_spark.pipelines.rows import LocalRows, Rows, SparkRows
+from kpe_spark.pipelines.rows import Batches, LocalRows, Rows, SparkRows
 from kpe_spark.pipelines.session import task_slots
-from kpe_spark.pipelines.tasks import TASK_BYTES, Piece, read_pieces
+from kpe_spark.pipelines.tasks import TASK_BYTES, Piece, plan_tasks, read_pieces
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,12 @@ class Documents:
     set_aside: Callable[[], Iterable[bytes]] = tuple
     release: Callable[[], object] = tuple
     is_native: bool = False
+    python_rows_of: Callable[[pa.Schema], Rows] | None = None
 
-    def rows(self, names: Iterable[str]) -> Rows:
-        return self.rows_of(pa.schema([self.schema.field(name) for name in names]))
+    def rows(self, names: Iterable[str], for_python: bool = False) -> Rows:
+        """`for_python` says that a Python step comes next, so that the JVM need not see them."""
+        rows_of = self.python_rows_of if for_python and self.python_rows_of else self.rows_of
+        return rows_of(pa.schema([self.schema.field(name) for name in names]))
 
 
 def read_documents(
@@ -87,11 +90,11 @@ def read_locally(files: Sequence[InputFile], options: ReadOptions) -> Documents:
 def read_on_spark(
     spark: SparkSession, files: Sequence[InputFile], options: ReadOptions, native: bool = True
 ) -> Documents:
-    """With `native`, Spark reads Parquet itself where it can: faster, but in no set order."""
+    """With `native`, uniform Parquet is not parsed into parcels: faster, but in no set order."""
     slots = task_slots(spark)
     table = as_native([file for file in files if not file.stray], options) if native else None
     if table and table.rows and table.row_groups >= slots:
-        return _read_native(spark, table, [file for file in files if file.stray], options)
+        return _read_native(spark, table, files, options, slots)
 
     parcels = parse_files(spark, files, options, slots).persist(StorageLevel.DISK_ONLY)
     of_kind = {kind: parcels.where(F.col("kind") == kind.value) for kind in Kind}
@@ -118,17 +121,39 @@ def read_on_spark(
 
 
 def _read_native(
-    spark: SparkSession, table: NativeParquet, strays: list[InputFile], options: ReadOptions
+    spark: SparkSession,
+    table: NativeParquet,
+    files: Sequence[InputFile],
+    options: ReadOptions,
+    slots: int,
 ) -> Documents:
+    strays, data = ([file for file in files if file.stray == stray] for stray in (True, False))
     tally = Tally.sum(tally_of(batch) for file in strays for batch in read_file(file, options))
     tally.records = table.rows
-    frame = table.read(spark)
-    return Documents(
-        tally,
-        table.schema,
-        lambda schema: SparkRows(schema, frame.select(list(map(column, schema.names)))),
-        is_native=True,
-    )
+
+    def through_jvm(schema: pa.Schema) -> SparkRows:
+        return SparkRows(schema, table.read(spark).select(list(map(column, schema.names))))
+
+    def directly(schema: pa.Schema) -> SparkRows:
+        # Spark is better at skipping columns, and only it can reach some files.
+        if len(schema) < len(table.schema) or any(file.location.hadoop_only for file in data):
+            return through_jvm(schema)
+        tasks = plan_tasks(data, 4 * slots)
+        numbers = spark.range(len(tasks), numPartitions=len(tasks))
+        return SparkRows(schema, numbers, (partial(_read_clean, tasks, options, schema),))
+
+    return Documents(tally, table.schema, through_jvm, is_native=True, python_rows_of=directly)
+
+
+def _read_clean(
+    tasks: list[list[Piece]], options: ReadOptions, schema: pa.Schema, numbers: Batches
+) -> Batches:
+    """Read Parquet with no pass through the JVM. At a fault the job starts over, to count it."""
+    for number in (number for batch in numbers for number in batch[0].to_pylist()):
+        for batch in read_pieces(tasks[number], options):
+            if batch.set_aside or batch.records.num_columns > len(schema):
+                raise KpeError(f"{batch.file} has rows that do not fit its schema.")
+            yield conform(batch.records, schema)
 
 
 def _schema(tally: Tally, options: ReadOptions) -> pa.Schema:

@@ -68,7 +68,7 @@ def with_keyphrases(documents: Documents, extractor: Extractor, settings: Extrac
     wanted = {*RECORD_SCHEMA.names, *read, *(settings.keep or names)} - {KEYPHRASES.name}
     kept = [name for name in names if name in wanted]
     schema = pa.schema([*map(documents.schema.field, kept), KEYPHRASES])
-    rows = documents.rows(dict.fromkeys([*kept, *read]))
+    rows = documents.rows(dict.fromkeys([*kept, *read]), for_python=settings.udf != "pandas")
 
     if isinstance(rows, LocalRows):
         return rows.map(partial(_tag, lambda: extractor, read, settings.top, schema), schema)
