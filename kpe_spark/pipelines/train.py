@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import pyarrow as pa
 from pydantic import Field, create_model
@@ -40,7 +40,7 @@ class TrainSettings(JobSettings, Options):
     def parse(cls, values: Mapping[str, Any]) -> Self:
         bases = (cls, trainable(values.get("method")).Training)
         joined: Any = create_model(cls.__name__, __base__=bases)
-        return super(TrainSettings, joined).parse(values)
+        return cast(Self, super(TrainSettings, joined).parse(values))
 
     @property
     def training(self) -> Training:
