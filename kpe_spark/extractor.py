@@ -57,7 +57,13 @@ class Extractor:
         """Which of a table's columns are read. It is an error if there is nothing to read."""
         available = list(available)
         routing = [KIND] if self.method == "auto" and KIND in available else []
-        return list(dict.fromkeys([*columns_read(available, self.options.fields), *routing]))
+        # A model that was trained with references can do without them.
+        trained_on = (
+            self.method.info.options.get("fields") if isinstance(self.method, Model) else ()
+        )
+        asked_for = tuple(trained_on or ()) != self.options.fields
+        read = columns_read(available, self.options.fields, every=asked_for)
+        return list(dict.fromkeys([*read, *routing]))
 
     def _run(self, documents: Documents, top: int) -> Iterator[pa.ListArray]:
         top = check_top(top)

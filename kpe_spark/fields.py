@@ -59,8 +59,10 @@ def sources(field: str) -> tuple[str, ...]:
     return (field, "sections") if field in BODY_FIELDS else (field,)
 
 
-def columns_read(available: Iterable[str], fields: Sequence[str] | None) -> list[str]:
-    """The columns that hold `fields`. Each named field, or one of the defaults, must be there."""
+def columns_read(
+    available: Iterable[str], fields: Sequence[str] | None, every: bool = True
+) -> list[str]:
+    """The columns that hold `fields`. One must be there, and `every` one that is named."""
     available = list(available)
     found = {
         field: [column for column in sources(field) if column in available]
@@ -68,11 +70,11 @@ def columns_read(available: Iterable[str], fields: Sequence[str] | None) -> list
     }
     missing = [field for field, columns in found.items() if not columns]
     has = f"It has: {', '.join(available) or 'no columns'}."
-    if fields and missing:
+    if fields and every and missing:
         raise KpeError(f"the input has no {' or '.join(missing)} column. {has}")
     if len(missing) == len(found):
         raise KpeError(
-            f"the input has no {', '.join(missing[:-1])} or {missing[-1]} column. {has}\n"
+            f"the input has no {' or '.join(missing)} column. {has}\n"
             "Name the ones to read with --fields, or fields= in Python."
         )
     return list(dict.fromkeys(column for columns in found.values() for column in columns))
