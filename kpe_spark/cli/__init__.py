@@ -16,6 +16,7 @@ from kpe_spark.cli.extract import extract
 from kpe_spark.cli.forget import forget
 from kpe_spark.cli.idf import idf
 from kpe_spark.cli.nightly import nightly
+from kpe_spark.cli.reading_time import expand, frequencies, lexicon
 from kpe_spark.cli.train import train
 from kpe_spark.errors import KpeError
 
@@ -28,6 +29,9 @@ COMMANDS: list[Callable[..., None]] = [
     evaluate,
     train,
     experiment,
+    frequencies,
+    lexicon,
+    expand,
 ]
 
 app = typer.Typer(

@@ -73,7 +73,7 @@ def read(source: Source) -> Iterator[Batch]:
 def to_batches(source: Source, headings: list[str], blocks: Blocks) -> Iterator[Batch]:
     """A block's rows are equally wide, and at least as wide as the headings."""
     builder = RecordBuilder(source, find_fields(source.name, headings, source.options))
-    is_ours = "keyphrases" in headings
+    is_ours = "keyphrases" in headings or "lexicon_version" in headings
     for rows, places in blocks:
         cells = list(zip(*rows, strict=True)) or [()] * len(headings)
         header = headings + [""] * (len(cells) - len(headings))

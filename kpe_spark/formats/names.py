@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from kpe_spark.errors import KpeError
+from kpe_spark.errors import KpeError, NoTextColumn
 from kpe_spark.formats.options import ReadOptions
 from kpe_spark.record import DEFAULT_FIELDS, RECORD_SCHEMA
 from kpe_spark.sections import BODY_FIELDS
@@ -73,10 +73,12 @@ def renamed(names: Sequence[str], renames: dict[str, str]) -> list[str]:
 
 def no_text_column(file: str, names: Sequence[str]) -> KpeError:
     likely = max(names, key=lambda name: any(it in plain(name) for it in ("text", *_TEXT_ALIASES)))
-    return KpeError(
+    error = NoTextColumn(
         f"{file} has no text column. It has: {', '.join(names)}.\n"
         f"Name the one to use: --column text={likely}"
     )
+    error.names = names
+    return error
 
 
 def missing_columns(option: str, missing: Sequence[str], names: Sequence[str]) -> KpeError:

@@ -3,8 +3,6 @@
 from functools import partial
 
 import pyarrow as pa
-import pyarrow.compute as pc
-from pyspark.sql import functions as F
 
 from kpe_spark.errors import KpeError
 from kpe_spark.idf.counter import DocumentCounter
@@ -14,7 +12,8 @@ from kpe_spark.pipelines.documents import Documents
 from kpe_spark.pipelines.job import Job, Result, Summary
 from kpe_spark.pipelines.output import text_format
 from kpe_spark.pipelines.progress import Watcher
-from kpe_spark.pipelines.rows import Batches, LocalRows, Rows, SparkRows
+from kpe_spark.pipelines.relations import totals
+from kpe_spark.pipelines.rows import Batches
 from kpe_spark.pipelines.settings import IdfSettings
 
 _COUNTS = pa.schema({"key": pa.string(), "documents": pa.int64()})
@@ -35,7 +34,7 @@ def run(settings: IdfSettings, watcher: Watcher | None = None) -> Summary:
 def document_frequencies(documents: Documents, settings: IdfSettings) -> Result:
     """The table's rows, and the note that says what they count."""
     rows = documents.rows(text_columns(documents.schema.names, settings))
-    counts = _totals(rows.map(partial(_count, settings), _COUNTS), settings.min_documents)
+    counts = totals(rows.map(partial(_count, settings), _COUNTS), settings.min_documents)
     info = TableInfo(
         documents=documents.tally.records,
         min_documents=settings.min_documents,
@@ -52,13 +51,3 @@ def _count(settings: IdfSettings, batches: Batches) -> Batches:
         if counter.full:
             yield counter.drain()
     yield counter.drain()
-
-
-def _totals(counts: Rows, at_least: int) -> Rows:
-    if isinstance(counts, SparkRows):
-        totals = counts.frame.groupBy("key").agg(F.sum("documents").alias("documents"))
-        return SparkRows(_COUNTS, totals.where(F.col("documents") >= at_least))
-    groups = pa.Table.from_batches(counts.stream(), _COUNTS).group_by("key", use_threads=False)
-    table = groups.aggregate([("documents", "sum")]).rename_columns({"documents_sum": "documents"})
-    batches = table.filter(pc.field("documents") >= at_least).to_batches()
-    return LocalRows(_COUNTS, lambda: iter(batches))

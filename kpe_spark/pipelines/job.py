@@ -101,6 +101,24 @@ class Job:
         """Call `clean_up` at the job's end, while Spark still runs."""
         self._resources.callback(clean_up)
 
+    def prepare(
+        self, output: Output | None = None, side: SideInput | None = None
+    ) -> tuple[list[InputFile], Output]:
+        """List the inputs, and check that the output may be written."""
+        settings = self._settings
+        if not settings.inputs:
+            raise KpeError("there is nothing to read. Name a file, a folder or a glob.")
+        if settings.format:
+            named_format(settings.format)
+        self._files = list_files(settings.inputs, self.locate)
+        self._side = side
+        self._side_files = list_files([side.name], self.locate) if side else []
+        place = self.locate(settings.output) if settings.output else None
+        self._output = output or output_at(place)
+        needed = [InputFile(self.locate(name), 0) for name in settings.also_read]
+        self._output.check(self._files + self._side_files + needed, settings.overwrite)
+        return self._files, self._output
+
     def run(
         self,
         transform: Transform,
@@ -110,18 +128,8 @@ class Job:
     ) -> Summary:
         """Read the inputs, and write what `transform` makes of them."""
         settings = self._settings
-        if not settings.inputs:
-            raise KpeError("there is nothing to read. Name a file, a folder or a glob.")
-        if settings.format:
-            named_format(settings.format)
-        self._files = list_files(settings.inputs, self.locate)
-        self._side = side
-        self._side_files = list_files([side.name], self.locate) if side else []
+        self.prepare(output, side)
         every_file = self._files + self._side_files
-        place = self.locate(settings.output) if settings.output else None
-        self._output = output or output_at(place)
-        needed = [InputFile(self.locate(name), 0) for name in settings.also_read]
-        self._output.check(every_file + needed, settings.overwrite)
 
         def checked(documents: Documents) -> Result:
             check_columns(documents.schema.names)

@@ -72,7 +72,7 @@ def is_classic(spark: SparkSession) -> bool:
 def explain(error: Exception) -> KpeError:
     """Spark's error without its stack traces."""
     text = str(error)
-    if ours := re.search(r"kpe_spark\.errors\.KpeError: (.+)", text):
+    if ours := re.search(r"kpe_spark\.errors\.\w+: (.+)", text):
         return KpeError(ours[1])
     causes = re.findall(r"^(?:Caused by: |: )?([\w.]+(?:Error|Exception)\b.*)", text, re.M)
     return KpeError(f"Spark failed: {causes[-1] if causes else text.strip().splitlines()[0]}")
