@@ -28,7 +28,7 @@ def main() -> None:
     parser.add_argument("--words", type=int, default=1_000_000)
     parser.add_argument("--lexicon", type=int, default=10_000)
     parser.add_argument("--dimensions", type=int, default=200)
-    parser.add_argument("--blocks", type=int, nargs="+", default=[500, 2000])
+    parser.add_argument("--blocks", type=int, nargs="+", default=[1000])
     arguments = parser.parse_args()
 
     random = np.random.default_rng(0)

@@ -53,11 +53,9 @@ def lexicon(
         str | None,
         Option(metavar="shared|union", help="Which words of several corpora. Default: shared."),
     ] = None,
-    regularise_frequency: Annotated[
-        bool | None, Option(help="Multiply a word's time by its L-BNC. Default: on.")
-    ] = None,
-    regularise_length: Annotated[
-        bool | None, Option(help="Divide a word's time by 1.08 for each letter. Default: on.")
+    regularise: Annotated[
+        str | None,
+        Option(metavar="WHICH", help="Correct for frequency, length, both or none. Default: both."),
     ] = None,
     column: Annotated[
         list[str] | None,

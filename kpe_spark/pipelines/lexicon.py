@@ -14,15 +14,14 @@ from kpe_spark.pipelines.relations import local_rows
 from kpe_spark.reading_time.frequencies import FrequencyList
 from kpe_spark.reading_time.gaze import COLUMNS, Gaze, average_times, read_gaze
 from kpe_spark.reading_time.lexicon import MEASURED, versioned
-from kpe_spark.reading_time.regularising import Combination, combined, regularised
+from kpe_spark.reading_time.regularising import Combination, Regularisation, combined, regularised
 
 
 class LexiconSettings(FrequenciesSettings):
     column_fields: ClassVar = COLUMNS
 
     combine: Combination = "shared"
-    regularise_frequency: bool = True
-    regularise_length: bool = True
+    regularise: Regularisation = "both"
 
 
 def run(settings: LexiconSettings, watcher: Watcher | None = None) -> Summary:
@@ -67,9 +66,7 @@ def build_lexicon(gaze: Gaze, listed: FrequencyList, settings: LexiconSettings) 
     times = times.assign(word=times.index, l_bnc=found["l_bnc"].to_numpy(zero_copy_only=False))
     columns = {
         "word": words,
-        "reading_time": regularised(
-            times, settings.regularise_frequency, settings.regularise_length
-        ),
+        "reading_time": regularised(times, settings.regularise),
         **{name: times[name].to_numpy() for name in ("mean_time", "occurrences")},
         **{name: found[name] for name in found.schema.names},
         "source": pa.repeat(MEASURED, len(words)),

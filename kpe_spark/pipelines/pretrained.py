@@ -39,10 +39,12 @@ class PretrainedSpace:
             lines += len(batch)
             found.append(batch.drop_null())
         self._file.check_count(lines)
-        vectors = pa.Table.from_batches(found, VECTORS).sort_by("rank")
-        firsts = pc.index_in(table["word"], vectors["word"].combine_chunks())
-        embedded = table.append_column("vector", vectors["vector"].take(firsts))
-        return local_rows(embedded.filter(firsts.is_valid()))
+        vectors = pa.Table.from_batches(found, VECTORS)
+        best = vectors.group_by("word").aggregate([("rank", "min")])["rank_min"]
+        if len(best) < len(vectors):
+            vectors = vectors.filter(pc.is_in(vectors["rank"], best.combine_chunks()))
+        rows = pc.index_in(vectors["word"], table["word"].combine_chunks())
+        return local_rows(table.take(rows).append_column("vector", vectors["vector"]))
 
     def _on_spark(self, words: SparkRows) -> SparkRows:
         spark = words.source.sparkSession

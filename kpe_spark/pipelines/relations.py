@@ -10,12 +10,13 @@ import pyarrow.compute as pc
 from pyspark import StorageLevel
 from pyspark.sql import functions as F
 
+from kpe_spark.formats.batch import BATCH_ROWS
 from kpe_spark.pipelines.job import Job
 from kpe_spark.pipelines.rows import LocalRows, Rows, SparkRows, spark_schema
 
 
 def local_rows(table: pa.Table) -> LocalRows:
-    return LocalRows(table.schema, lambda: iter(table.to_batches()))
+    return LocalRows(table.schema, lambda: iter(table.to_batches(BATCH_ROWS)))
 
 
 def collected(rows: Rows) -> pa.Table:

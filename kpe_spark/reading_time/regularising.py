@@ -9,6 +9,7 @@ import pandas as pd
 from kpe_spark.errors import KpeError
 
 Combination = Literal["shared", "union"]
+Regularisation = Literal["both", "frequency", "length", "none"]
 
 _COST_OF_A_LETTER = 1.08
 
@@ -29,12 +30,12 @@ def combined(corpora: Sequence[pd.DataFrame], rule: Combination) -> pd.DataFrame
     return pd.DataFrame({"mean_time": scaled.mean(axis=1), "occurrences": totals}).sort_index()
 
 
-def regularised(words: pd.DataFrame, by_frequency: bool, by_length: bool) -> np.ndarray:
+def regularised(words: pd.DataFrame, which: Regularisation) -> np.ndarray:
     """`words` has `word`, `mean_time` and `l_bnc`. One that is not listed takes the mean L-BNC."""
     times = words["mean_time"].to_numpy()
-    if by_frequency and words["l_bnc"].notna().any():
+    if which in ("both", "frequency") and words["l_bnc"].notna().any():
         times = times * words["l_bnc"].fillna(words["l_bnc"].mean()).to_numpy()
-    if by_length:
+    if which in ("both", "length"):
         letters = np.array([sum(map(str.isalnum, word)) for word in words["word"]], float)
         times = times * _COST_OF_A_LETTER**-letters
     spread = np.ptp(times)

@@ -33,7 +33,8 @@ def workbook(rows):
     [
         # L-BNC is 2 for null and 3 for seal, and their mean for café.
         ("", 45 * 2.5 / 1.08**4, 200 * 2 / 1.08**4, 100 * 3 / 1.08**4),
-        ("--no-regularise-frequency --no-regularise-length", 45, 200, 100),
+        ("--regularise frequency", 45 * 2.5, 200 * 2, 100 * 3),
+        ("--regularise none", 45, 200, 100),
     ],
 )
 def test_the_papers_arithmetic(write, kpe, switches, cafe, null, seal):
@@ -45,9 +46,9 @@ def test_the_papers_arithmetic(write, kpe, switches, cafe, null, seal):
 
 
 def test_length_alone(write, kpe):
-    write("gaze.csv", "word,time\na,0\nnull,100\nharbour,100\n")
-    lexicon = kpe(f"{COMMAND} gaze.csv --no-regularise-frequency")
-    assert lexicon.loc["harbour", "reading_time"] == pytest.approx(1.08**-3)
+    write("gaze.csv", "word,time\na,0\nnull,100\nseal,100\nharbour,100\n")
+    lexicon = kpe(f"{COMMAND} gaze.csv --regularise length")
+    assert lexicon["reading_time"].tolist() == pytest.approx([0, 1.08**-3, 1, 1])
 
 
 def test_a_missing_row_is_a_skip_but_a_missing_sentence_is_not(write, kpe):
