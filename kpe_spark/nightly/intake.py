@@ -22,7 +22,7 @@ from kpe_spark.nightly.ledger import Content
 from kpe_spark.nightly.schema import days_of, to_rows
 from kpe_spark.nightly.settings import NightlySettings
 from kpe_spark.nightly.storage import Desk
-from kpe_spark.nightly.survey import Arrival, Changed, Prefix, Shape, Survey, sealed
+from kpe_spark.nightly.survey import Arrival, Changed, Prefix, Shape, Survey, past_hole, sealed
 from kpe_spark.nightly.workers import Workers, groups
 from kpe_spark.pipelines.parcels import Tally, tally_of
 from kpe_spark.pipelines.rows import pack
@@ -113,9 +113,9 @@ def take_in(
 def _pieces(novelty: Novelty, share: int) -> list[_Piece]:
     """Only JSON lines are sure to be enterable in the middle. Other tails are read up to."""
     survey, count = novelty.survey, -(-novelty.weight // share)
-    if survey.is_compressed or survey.is_wide:
+    if survey.is_packed or survey.is_wide:
         first, size, count = 0, 0, 1
-    elif survey.shape == Shape.JSON_LINES and survey.is_utf8:
+    elif survey.is_enterable:
         first, size = novelty.start.size, novelty.weight
     else:
         first, size, count = 0, survey.stored_size, 1 if novelty.start.lines else count
@@ -180,8 +180,8 @@ def _new_batches(novelty: Novelty, span: Span, settings: NightlySettings) -> Ite
         if survey.shape == Shape.WHOLE:
             yield from read_file(file, settings, span, stored)
             return
-        if survey.is_compressed:
-            stored = Source(novelty.name, stored, settings).stream
+        if survey.is_packed:
+            stored = past_hole(Source(novelty.name, stored, settings)).stream
         content: Any = Prefix(stored, sys.maxsize if survey.is_wide else survey.content.size)
         for batch in read_file(file, settings, span, content):
             yield _between(batch, novelty.start, survey.content)

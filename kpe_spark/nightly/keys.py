@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from kpe_spark.formats.locations import Location
 from kpe_spark.formats.types import unify
 from kpe_spark.nightly.schema import hashes
-from kpe_spark.nightly.storage import Desk, read_bytes
+from kpe_spark.nightly.storage import Desk, damaged, read_bytes
 
 HASH_RANGE = 1 << 63
 POST_COLUMNS = ["id", "namespace", "updated_at", "text_hash"]
@@ -106,7 +106,10 @@ def read_range(
 
 def read_columns(file: Location, columns: list[str]) -> pa.Table:
     with file.open() as stored:
-        rows = pq.ParquetFile(stored).read(columns, use_threads=False)
+        try:
+            rows = pq.ParquetFile(stored).read(columns, use_threads=False)
+        except pa.ArrowInvalid as error:
+            raise damaged(file, error) from None
     return rows.cast(unify([rows.schema]))  # other programs write other kinds of string
 
 

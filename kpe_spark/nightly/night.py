@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from functools import partial
 
 import numpy as np
@@ -271,10 +272,20 @@ def _check(settings: NightlySettings) -> None:
 
 
 def _check_apart(table: Location, inputs: list[Location]) -> None:
-    def folder(location: Location) -> str:
+    def parts(location: Location) -> list[str]:
         name = os.path.realpath(location.path) if location.is_local else str(location)
-        return name.rstrip("/") + "/"
+        return name.rstrip("/").split("/")
 
     for archive in inputs:
-        if folder(table).startswith(folder(archive)) or folder(archive).startswith(folder(table)):
+        if _overlap(parts(table), parts(archive)):
             raise KpeError(f"the table {table} and the archive {archive} must lie apart.")
+
+
+def _overlap(folder: list[str], patterns: list[str]) -> bool:
+    """Whether one lies in the other. A glob that reached the table would feed it its own rows."""
+    for name, pattern in zip(folder, patterns, strict=False):
+        if pattern == "**":
+            return True
+        if name != pattern and not fnmatchcase(name, pattern):
+            return False
+    return True

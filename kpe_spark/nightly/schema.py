@@ -107,4 +107,8 @@ def _as_json(records: pa.RecordBatch, names: list[str]) -> pa.Array:
 def _each_as_json(column: pa.Array) -> pa.Array:
     if pa.types.is_integer(column.type) or pa.types.is_boolean(column.type):
         return column.cast(pa.string())
-    return pa.array(json_lines(column.to_pylist()).split(b"\n")[:-1], pa.string())
+    try:
+        values = column.to_pylist()
+    except OverflowError:  # a time that Python cannot hold, such as a database's "infinity"
+        values = column.cast(pa.string()).to_pylist()
+    return pa.array(json_lines(values).split(b"\n")[:-1], pa.string())

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from kpe_spark.errors import KpeError
 from kpe_spark.formats.locations import Location
 
 OURS = "_kpe"
@@ -80,6 +81,11 @@ def with_folder(file: Location) -> Location:
 def read_bytes(file: Location) -> bytes:
     with file.open() as stored:
         return stored.read()
+
+
+def damaged(file: Location, error: Exception) -> KpeError:
+    why = str(error).rstrip(".")
+    return KpeError(f"{file} is damaged: {why}. Restore it, or start a new table.")
 
 
 def files_in(root: Location, folder: str) -> list[str]:

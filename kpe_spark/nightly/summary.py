@@ -84,7 +84,12 @@ class NightlySummary(BaseModel):
             path = f"{RUNS}/{self.started:%Y-%m-%dT%H%M%S.%f}Z-{secrets.token_hex(2)}.json"
             self.summary_file = str(table.root.child(path))
             with Desk(table.root, 0).create(path) as file:
-                file.write(self.model_dump_json(indent=2).encode() + b"\n")
+                file.write(self._stored().model_dump_json(indent=2).encode() + b"\n")
+
+    def _stored(self) -> "NightlySummary":
+        """No purge reaches a summary, and the "columns" of a file with no header are a post."""
+        faults = {file: why.partition(" It has: ")[0] for file, why in self.faults.items()}
+        return self.model_copy(update={"faults": faults})
 
 
 def _fingerprints(table: Table) -> dict[str, Fingerprint]:

@@ -20,11 +20,12 @@ from kpe_spark.formats.listing import InputFile
 from kpe_spark.formats.locations import Location
 from kpe_spark.formats.options import ReadOptions
 from kpe_spark.formats.reading import ARCHIVES, FORMATS, named_format
-from kpe_spark.formats.source import Source
+from kpe_spark.formats.source import HEAD_BYTES, Source
 from kpe_spark.nightly.ledger import DIGEST_BYTES, MARKED_LINES, NOTHING, Content
 from kpe_spark.nightly.storage import TRAILS, Desk
 
 _SEAL_BYTES = 64 << 10
+_HOLE = bytes(4)  # no text begins so, even in UTF-32
 _WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -53,8 +54,8 @@ class Survey(msgspec.Struct, array_like=True):
     fault: str | None = None  # why the file cannot be read at all
     is_skipped: bool = False
     is_wide: bool = False  # UTF-16, whose lines are counted in UTF-8 as the readers count them
-    is_utf8: bool = False
-    is_compressed: bool = False
+    is_enterable: bool = False  # a reader can start at any line
+    is_packed: bool = False  # compressed, or behind a hole
     stored_size: int = 0
     seal: int = 0
 
@@ -129,6 +130,16 @@ def _seal(stored: Any, size: int) -> int:
     return xxh3_64_intdigest(b"".join(ends))
 
 
+def past_hole(source: Source) -> Source:
+    """A log that was truncated under its writer goes on at its old length, after zero bytes."""
+    if source.head.startswith(_HOLE):
+        while (ahead := source.stream.peek()).startswith(b"\0"):
+            source.stream.read(len(ahead) - len(ahead.lstrip(b"\0")))
+        source.stream = io.BufferedReader(source.stream, HEAD_BYTES)  # type: ignore[arg-type]
+        source.head = source.stream.peek()
+    return source
+
+
 def survey_files(
     desk: Desk, options: ReadOptions, arrivals: Sequence[Arrival]
 ) -> list[Survey | None]:
@@ -142,12 +153,9 @@ def survey_files(
                     source = Source(
                         str(arrival.file.location), stored, options, named=arrival.file.named
                     )
-                    survey = _survey(source, arrival.quiet, _Trail(trails, path))
-                survey.is_compressed, survey.stored_size, survey.seal = (
-                    source.compressed,
-                    size,
-                    seal,
-                )
+                    is_packed = source.compressed or source.head.startswith(_HOLE)
+                    survey = _survey(past_hole(source), arrival.quiet, _Trail(trails, path))
+                survey.is_packed, survey.stored_size, survey.seal = is_packed, size, seal
                 surveys.append(survey)
             except Changed:
                 surveys.append(None)
@@ -217,14 +225,17 @@ def _shape(source: Source) -> Shape:
     if format is plain_text:
         return Shape.TEXT_LINES
     # The platforms' formats are JSON lines too, when they are not one document.
-    is_lines = layout(source).is_lines and (layout(source).is_json or format is json_lines)
+    laid_out = layout(source)
+    if laid_out.is_lines:
+        is_lines = laid_out.is_json or format is json_lines
+    else:  # a few posts and then a collector's stack trace are still lines, and may grow
+        is_lines = not laid_out.in_envelope and _is_json(source.head.partition(b"\n")[0])
     return Shape.JSON_LINES if is_lines else Shape.WHOLE
 
 
 def _survey_lines(source: Source, shape: Shape, quiet: bool, trail: _Trail) -> Survey:
     encoding = source.options.encoding or ("utf-16" if source.head[:2] in _WIDE_BOMS else "utf-8")
     survey = Survey(shape=shape, is_wide=encoding.startswith(("utf-16", "utf-32")))
-    survey.is_utf8 = encoding == "utf-8" and b"\0" not in source.head[:4]
     line_end, quotes = b"\n", 0
     for block in read_lines(source, encoding if survey.is_wide else "utf-8", split=False):
         if isinstance(block, SetAside):
@@ -250,6 +261,10 @@ def _survey_lines(source: Source, shape: Shape, quiet: bool, trail: _Trail) -> S
             survey.unfinished = "the last row is unfinished" if quotes % 2 else None
         if last >= 0:
             survey.content = trail.content(last, ends[last])
+    if shape == Shape.JSON_LINES and encoding == "utf-8" and b"\0" not in source.head[:4]:
+        # The reader is not shown an unfinished line, and without it may see another layout.
+        has_same_head = not survey.unfinished or survey.content.size >= HEAD_BYTES
+        survey.is_enterable = has_same_head and layout(source).is_lines
     return survey
 
 

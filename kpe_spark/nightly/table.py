@@ -21,7 +21,7 @@ from kpe_spark.formats import delta
 from kpe_spark.formats.locations import Location
 from kpe_spark.nightly.ledger import Content
 from kpe_spark.nightly.schema import DAY, TABLE_SCHEMA
-from kpe_spark.nightly.storage import OURS, STATES, Desk, label, number_of, read_bytes
+from kpe_spark.nightly.storage import OURS, STATES, Desk, damaged, label, number_of, read_bytes
 
 FORMAT_VERSION = 1
 _APP_ID = "kpe-spark"
@@ -192,7 +192,7 @@ def _read_state(root: Location, token: int | None) -> State:
             raise KpeError(f"the table {root} is from a later kpe-spark. Upgrade to use it.")
         return msgspec.msgpack.decode(stored, type=State)
     except msgspec.DecodeError as error:
-        raise KpeError(f"{file} is damaged: {error}. Restore it, or start a new table.") from None
+        raise damaged(file, error) from None
 
 
 def _stats(file: DataFile) -> str:

@@ -121,6 +121,7 @@ def test_purging_leaves_no_trace_of_the_text(site):
 
     broken = b'{"id": "post1", "text": "secret\n{"id": "post11", "text": "open\n'
     site.write("a.jsonl", site.lines([site.post(1, text="secret 1"), site.post(2, day=2)]) + broken)
+    site.write("headless.csv", b"post1,a secret,2024-05-01\n")
     site.run()
     site.write("b.jsonl", [site.post(1, text="Secret 1", updated_at="2024-06-01"), site.post(3)])
     site.run()

@@ -153,6 +153,41 @@ def test_a_file_rotated_between_survey_and_reading_loses_nothing(site, monkeypat
     assert site.numbers() == list(range(30))
 
 
+@pytest.mark.parametrize("hole", [4, (1 << 20) - 3, 3 << 20])
+def test_a_log_truncated_under_its_writer_is_read_past_its_hole(site, hole):
+    live = site.write("live.jsonl", bytes(hole) + site.lines(range(3)))
+    assert site.run().read == 3
+    site.append("live.jsonl", [3])
+    assert site.run().read == 1
+    site.write("old.jsonl.gz", live.read_bytes() + site.lines([4]))
+    assert not site.run().faults
+    assert site.numbers() == list(range(5))
+
+
+def test_a_few_posts_and_a_stack_trace_are_still_lines(site):
+    trace = b"Traceback:\n  collect()\n  connect()\nTimeoutError\n"
+    for tail in ([0, 1], trace, [2], trace, range(3, 20)):
+        site.append("a.jsonl", tail)
+        site.run(quiet_hours=0)
+    assert site.numbers() == list(range(20))
+    assert [it["raw"].split() for it in site.set_aside()] == [trace.decode().split()] * 2
+
+
+def test_half_a_line_does_not_hide_the_tail_before_it(site):
+    site.write("a.jsonl", [0])
+    site.run()
+    site.append("a.jsonl", b"oops\n" * 3 + site.lines([1]) + b'{"id":')
+    site.run()
+    assert site.numbers() == [0, 1]
+
+
+def test_a_time_past_the_calendar_is_kept_as_text(site):
+    until = pa.array([253_402_300_800], pa.timestamp("s"))
+    pq.write_table(pa.table({"text": ["seal 1"], "until": until}), site.archive / "a.parquet")
+    site.run()
+    assert json.loads(site.column("extra")[0])["until"].startswith("10000-01-01")
+
+
 def test_broken_lines_are_kept_once_and_judged_by_their_share(site):
     site.write("a.jsonl", site.lines(range(200)) + b"{oops\n")
     summary = site.run()

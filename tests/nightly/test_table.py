@@ -229,6 +229,8 @@ def test_an_archive_that_only_hadoop_can_reach(site, spark):
         ({"days": "2024-05-01"}, "needs --retag"),
         ({"retag": True, "days": "May"}, "2024-05-01..2024-05-31"),
         ({"output": "archive/table"}, "must lie apart"),
+        ({"inputs": "**/*.parquet"}, "must lie apart"),
+        ({"inputs": "t*/*/*.parquet"}, "must lie apart"),
         ({"output": "notes"}, "holds other files"),
         ({"output": "foreign"}, "did not make"),
     ],
@@ -240,6 +242,21 @@ def test_mistakes_are_refused(site, settings, message, monkeypatch):
     with pytest.raises(KpeError, match=message):
         site.run(**settings)
     assert not site.table.exists()
+
+
+def test_a_table_may_lie_beside_the_files_of_a_glob(site):
+    site.write("a.jsonl", [1])
+    site.table = site.archive / "table"
+    assert [site.run(inputs=site.archive / "*.jsonl").read for _ in range(2)] == [1, 0]
+
+
+def test_a_damaged_data_file_is_named(site):
+    site.write("a.jsonl", [site.post(1)])
+    site.run()
+    file = next(site.table.glob("day=*/*"))
+    file.write_bytes(file.read_bytes()[:50])
+    with pytest.raises(KpeError, match=f"{file.name} is damaged"):
+        site.forget("post1")
 
 
 def test_the_exit_codes(site, capsys):
