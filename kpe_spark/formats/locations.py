@@ -60,7 +60,11 @@ class Location(NamedTuple):
 
     def entries(self, recursive: bool = False) -> list[fs.FileInfo]:
         selector = fs.FileSelector(self.path, allow_not_found=True, recursive=recursive)
-        return sorted(self.filesystem.get_file_info(selector), key=lambda info: info.path)
+        try:
+            return sorted(self.filesystem.get_file_info(selector), key=lambda info: info.path)
+        except UnicodeDecodeError as error:
+            name = error.object.decode(errors="backslashreplace")
+            raise KpeError(f"the name of {name} is not UTF-8. Rename the file.") from None
 
     def open(self) -> pa.NativeFile:
         return self.filesystem.open_input_file(self.path)

@@ -175,3 +175,8 @@ def test_globs(tmp_path, patterns, expected):
 def test_nothing_to_read_is_an_error(tmp_path, name, message):
     with pytest.raises(KpeError, match=message):
         list_files([str(tmp_path / name)])
+
+
+def test_a_file_name_that_is_not_utf8_is_named(read):
+    with pytest.raises(KpeError, match=r"caf\\xe9.txt is not UTF-8"):
+        read({"caf\udce9.txt": "Tide tables\n"})

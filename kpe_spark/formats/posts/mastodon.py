@@ -77,7 +77,8 @@ def _convert(entry: _Entry) -> Outcomes:
         members = parse_one(payload.encode()) if isinstance(payload, str) else payload
         return [_from_status(as_shape(members, _Status))]
     if entry.event == "delete" and entry.payload:
-        return [Notice(DELETION, id=str(entry.payload))]  # the stream does not name the server
+        # The stream does not name the server, and no namespace would match posts from elsewhere.
+        return [Notice(DELETION, id=str(entry.payload), namespace="mastodon-stream")]
     if entry.event:
         return [Notice("stream notice", entry.event)]
     if entry.type and entry.object:
