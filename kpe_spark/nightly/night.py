@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 
 from kpe_spark.errors import KpeError
+from kpe_spark.fields import KNOWN_FIELDS
 from kpe_spark.formats.listing import InputFile
 from kpe_spark.formats.locations import Location, locate
 from kpe_spark.formats.reading import named_format
@@ -18,7 +19,8 @@ from kpe_spark.nightly.archive import SURVEY_SPEED, Archive
 from kpe_spark.nightly.fingerprint import fingerprint, recipe
 from kpe_spark.nightly.intake import Intake, Novelty, take_in
 from kpe_spark.nightly.ledger import Ledger
-from kpe_spark.nightly.outputs import Stored
+from kpe_spark.nightly.outputs import Stored, stored_batches
+from kpe_spark.nightly.schema import other_fields, with_other_fields
 from kpe_spark.nightly.settings import NightlySettings
 from kpe_spark.nightly.step import Step, attempt
 from kpe_spark.nightly.storage import Desk, token_in
@@ -78,6 +80,7 @@ class _Night:
             self._table = self._table.created()
             while pending:
                 pending = self._advance(pending)
+            self._check_retagged_fields()
             while self._stale(self._table):
                 _, self._table = attempt(self._table, self._workers, self._retag)
             summary.swept_files = sweep(self._table)
@@ -210,6 +213,19 @@ class _Night:
             for file in (table.files if self._settings.retag else ())
             if file.fingerprint != self._summary.fingerprint and first <= file.day <= last
         ]
+
+    def _check_retagged_fields(self) -> None:
+        """A misspelt field would replace every row's phrases with none."""
+        unseen = set(other_fields(self._settings.fields)) - KNOWN_FIELDS
+        if not (unseen and self._stale(self._table)):
+            return
+        for file in reversed(self._table.files):
+            for rows in stored_batches(self._table.root, file):
+                found = with_other_fields(rows, sorted(unseen))
+                unseen = {name for name in unseen if found[name].null_count == len(found)}
+                if not unseen:
+                    return
+        raise KpeError(f"no row of the table has {' or '.join(sorted(unseen))}. Check --fields.")
 
     def _retag(self, step: Step) -> None:
         self._job.watcher.step(f"Retagging, step {self._summary.steps + 1}")

@@ -142,6 +142,8 @@ def test_retagging_goes_by_days_resumes_and_needs_no_archive(site, make_site, ki
     }
     shutil.rmtree(site.archive)
     retag = new | {"inputs": (), "retag": True}
+    with pytest.raises(KpeError, match="no row of the table has blrub"):
+        site.run(**retag | {"fields": "blrub"})
     assert site.run(**retag, days="2024-05-02").retagged == 1
     kill(lambda: site.run(**retag, step_mb=0.001), at=2)
     assert site.run(**retag).retagged == 1
