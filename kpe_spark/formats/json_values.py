@@ -21,7 +21,7 @@ from kpe_spark.formats.source import Source
 # Only the second version of Twitter's API has these.
 TWEET_MARKS = frozenset(
     ("edit_history_tweet_ids", "public_metrics", "referenced_tweets", "note_tweet", "__twarc")
-)
+) | {"edit_history_post_ids", "referenced_posts", "note_post"}
 
 _SAMPLE_SIZE = 50
 _DEPTH_LIMIT = f"the limit is {MAX_DEPTH} levels"

@@ -165,6 +165,43 @@ def test_pubmed_update_files_delete_citations(read_sample):
     ]
 
 
+@pytest.mark.parametrize(
+    ("written", "title"),
+    [
+        (r"\texttt{kelp} \textsf{and} \mbox{sand} in \LaTeX{}", "kelp and sand in LaTeX"),
+        (r"\href{https://shore.example/a_b}{Kelp} in Malm\"o", "Kelp in Malmö"),
+        (r"p {\textless} 0.05 in sea{\textunderscore}grass", "p < 0.05 in sea_grass"),
+        (r"{\textless}i{\textgreater}Laminaria{\textless}/i{\textgreater}", "Laminaria"),
+        ("<i>Kelp</i> &amp; otters", "Kelp & otters"),
+    ],
+)
+def test_bibtex_markup_costs_no_words(read, written, title):
+    assert read("a.bib", f"@article{{a, title={{{written}}}}}").column("title") == [title]
+
+
+@pytest.mark.parametrize("doi", ["{10.5555/a_b}", r"10.5555/a{\_}b", r"10.5555/a\_b"])
+def test_a_doi_in_bibtex_loses_its_escapes(read, doi):
+    assert read("a.bib", f"@article{{a, doi={{{doi}}}}}").column("doi") == ["10.5555/a_b"]
+
+
+@pytest.mark.parametrize(
+    ("abstract", "notice"),
+    [
+        ("Kelp grows.", "Copyright: © 2022 Quill et al."),
+        ("Kelp “grows.”", "© 2022 Shore Press."),
+        ("Kelp grows.", "© 2022 Quill." + " Anyone may copy this." * 20),
+    ],
+    ids=["colon", "quote", "licence"],
+)
+def test_scopus_abstracts_lose_the_copyright_notice(read, abstract, notice):
+    outcome = read("a.csv", f"Title,Abstract,EID\nKelp,{abstract} {notice},1\n")
+    assert outcome.column("abstract") == [abstract]
+
+
+def test_an_early_access_paper_has_a_year(read):
+    assert read("a", "PT J\nTI Kelp\nEA JAN 2021\nER\n").column("year") == [2021]
+
+
 def test_web_of_science_as_a_table(read):
     table = (
         'PT\tAU\tTI\tDE\tCR\tUT\nJ\tQuill, A\t"Kelp" growth\ta; b\tX, DOI 10.5555/a; Y\tWOS:1\t\n'

@@ -58,6 +58,19 @@ def test_twitter_v2_pages_streams_and_flattened_tweets(read_sample):
     assert len(outcome.events) == 4
 
 
+def test_twitter_v2_with_post_for_tweet_in_its_names(read):
+    long = {"id": "1", "text": "Salt…", "note_post": {"text": "Salt marshes"}}
+    repost = {
+        "id": "2",
+        "text": "RT @ada: S…",
+        "referenced_posts": [{"type": "retweeted", "id": "1"}],
+    }
+    outcome = read("a", json.dumps({"data": [long, repost], "includes": {"posts": [long]}}))
+    assert outcome.column("text") == ["Salt marshes"] * 2
+    assert outcome.column("repost_of") == [None, "1"]
+    assert read("a", json.dumps(long)).column("text") == ["Salt marshes"]
+
+
 def test_a_twitter_page_longer_than_the_head_is_recognised(read):
     tweet = {"id": "1", "text": "a &amp; b " * 100, "edit_history_tweet_ids": ["1"]}
     outcome = read("a.json", json.dumps({"data": [tweet] * 1200, "meta": {"result_count": 1200}}))

@@ -8,6 +8,7 @@ from functools import partial
 from kpe_spark.formats.batch import Batch, Reason
 from kpe_spark.formats.converting import Outcomes, Record, convert_entries
 from kpe_spark.formats.lines import Unreadable
+from kpe_spark.formats.markup import inline_text
 from kpe_spark.formats.papers.entries import read_entries
 from kpe_spark.formats.papers.paper import doi_in, paper
 from kpe_spark.formats.papers.tex import tex_text
@@ -63,7 +64,8 @@ def _value(written: str, macros: dict[str, str]) -> str:
 
 def _record(key: str, fields: dict[str, str]) -> Record:
     def text(*names: str) -> str:
-        return " ".join(tex_text(next(filter(None, map(fields.get, names)), "")).split())
+        written = next(filter(None, map(fields.get, names)), "")
+        return " ".join(inline_text(tex_text(written)).split())  # publishers leave HTML in
 
     keywords = text("author_keywords", "keywords", "keyword")
     return paper(
@@ -75,6 +77,6 @@ def _record(key: str, fields: dict[str, str]) -> Record:
         reference_ids=map(doi_in, fields.get("cited-references", "").splitlines()),
         year=text("year", "date"),
         lang=text("langid", "language"),
-        doi=fields.get("doi", "").replace("\\_", "_"),
+        doi=re.sub(r"[\\{}]", "", fields.get("doi", "")),
         pmid=text("pmid"),
     )

@@ -15,7 +15,7 @@ _PLAIN_TEXT = re.compile(r"\s*(FN .*\s+VR \d|PT [A-Z]\s+(AU|AF|TI|BE|CA|GP) )")
 _TABLE = re.compile(r"PT\t([A-Z][A-Z\d]\t)*TI\t")
 _START = re.compile(rb"PT [A-Z]")
 _END = re.compile(rb"ER\s*$")
-_TAGS = ("PT", "UT", "TI", "AB", "DE", "CR", "PY", "DI", "PM")
+_TAGS = ("PT", "UT", "TI", "AB", "DE", "CR", "PY", "EA", "DI", "PM")
 
 
 def recognises(source: Source) -> bool:
@@ -49,7 +49,7 @@ def _convert(fields: dict[str, Any]) -> Outcomes:
         text["AB"],
         keywords=text["DE"].split(";"),  # the authors'; those under ID are a program's
         reference_ids=map(doi_in, fields.get("CR", ())),  # a reference names no title
-        year=text["PY"],
+        year=text["PY"] or text["EA"],  # an early access paper may have no issue yet
         lang="en",  # titles and abstracts are translated, whatever LA says
         doi=text["DI"],
         pmid=text["PM"],

@@ -26,20 +26,25 @@ class _Note(Struct, gc=False):
 
 
 class _Tweet(Struct, gc=False):
+    """The API says "post" for "tweet" in its answer if the request did."""
+
     id: str | int | None = None
     text: str | None = None
     note_tweet: _Note | None = None
+    note_post: _Note | None = None
     created_at: str | None = None
     lang: str | None = None
     author_id: str | int | None = None
     author: _User | None = None
     referenced_tweets: "list[_Tweet] | None" = None
+    referenced_posts: "list[_Tweet] | None" = None
     type: str | None = None  # of a reference
     delete: "_Deletion | None" = None
 
     @property
     def whole_text(self) -> str | None:
-        return (self.note_tweet and self.note_tweet.text) or self.text
+        note = self.note_tweet or self.note_post
+        return (note and note.text) or self.text
 
 
 class _Deletion(Struct, gc=False):
@@ -48,6 +53,7 @@ class _Deletion(Struct, gc=False):
 
 class _Includes(Struct, gc=False):
     tweets: list[_Tweet] = []
+    posts: list[_Tweet] = []
     users: list[_User] = []
 
 
@@ -88,7 +94,8 @@ def _convert(line: _Line) -> Outcomes:
         return [_deletion(line) if is_final else Notice("compliance notice", line.reason or "")]
     if line.data:
         includes = line.includes or _Includes()
-        tweets, users = {it.id: it for it in includes.tweets}, {it.id: it for it in includes.users}
+        tweets = {it.id: it for it in includes.tweets or includes.posts}
+        users = {it.id: it for it in includes.users}
         data = line.data if isinstance(line.data, list) else [line.data]
         return [_outcome(tweet, tweets, users) for tweet in data]
     if line.errors or line.meta:
@@ -101,7 +108,8 @@ def _outcome(tweet: _Tweet, tweets: dict[Any, _Tweet], users: dict[Any, _User]) 
         return _deletion(tweet.delete.tweet)
     if (text := tweet.whole_text) is None:
         return Notice("entry without text" if tweet.id else "compliance notice")
-    original = next((it for it in tweet.referenced_tweets or () if it.type == "retweeted"), None)
+    referenced = tweet.referenced_tweets or tweet.referenced_posts or ()
+    original = next((it for it in referenced if it.type in ("retweeted", "reposted")), None)
     if original:
         text = tweets.get(original.id, original).whole_text or text
     author = tweet.author or users.get(tweet.author_id)
