@@ -131,10 +131,16 @@ def read_entries(
     source: Source, header: Header
 ) -> Iterator[tuple[list[str], Place, bytes] | SetAside]:
     """The rows one by one, for `converting.convert_entries`."""
-    for rows, places in read_rows(source, header):
+    return to_entries(read_rows(source, header), header.separator)
+
+
+def to_entries(
+    blocks: Blocks, separator: str = ","
+) -> Iterator[tuple[list[str], Place, bytes] | SetAside]:
+    for rows, places in blocks:
         yield from places.set_aside
         for index, row in enumerate(rows):
-            yield row, places.place(index), header.separator.join(row).encode()
+            yield row, places.place(index), separator.join(row).encode()
 
 
 def read_rows(source: Source, header: Header) -> Blocks:

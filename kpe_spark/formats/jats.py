@@ -9,6 +9,7 @@ from lxml import etree
 from kpe_spark.formats import xml_elements
 from kpe_spark.formats.batch import Batch, Reason
 from kpe_spark.formats.converting import Outcomes, convert_entries
+from kpe_spark.formats.languages import language_code
 from kpe_spark.formats.lines import Unreadable
 from kpe_spark.formats.markup import single_spaced
 from kpe_spark.formats.source import Source
@@ -206,7 +207,7 @@ def _reference(reference: Node) -> tuple[str | None, str | None]:
 
 
 def _language(node: Node) -> str | None:
-    return (node.get(XML_LANG) or node.get("lng") or "").lower() or None
+    return language_code(node.get(XML_LANG) or node.get("lng"))
 
 
 def _in_language(nodes: list[Node], language: str | None) -> list[Node]:

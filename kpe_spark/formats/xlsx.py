@@ -20,6 +20,7 @@ from kpe_spark.formats.batch import (
     skipped,
 )
 from kpe_spark.formats.names import no_text_column, plain, text_names
+from kpe_spark.formats.papers import web_of_science
 from kpe_spark.formats.source import HEAD_BYTES, Source
 from kpe_spark.formats.zip import is_office_document
 
@@ -75,7 +76,10 @@ def _read_sheets(source: Source, workbook: Any) -> Iterator[Batch]:
         if (index := _header_index([row for _, row in top], wanted)) is not None:
             names = [cell.strip() for cell in top[index][1]]
             blocks = _blocks(source, names, chain(top[index + 1 :], rows))
-            yield from delimited.to_batches(source, names, blocks)
+            if not source.options.format and web_of_science.has_long_headings(source, names):
+                yield from web_of_science.read_table(source, names, blocks)
+            else:
+                yield from delimited.to_batches(source, names, blocks)
             has_text = True
         elif top:
             without_text.append((sheet.title, max((row for _, row in top), key=len)))

@@ -1,5 +1,7 @@
+import io
 from collections import Counter
 
+import openpyxl
 import pytest
 
 from kpe_spark.formats.batch import DELETION
@@ -286,3 +288,68 @@ def test_the_public_samples_are_read_whole(shared_data):
     expected |= {"crossref": 22, "twitter-v1": 33, "twitter-v2": 135, "wos": 93}
     assert {name: records[name] for name in expected} == expected
     assert [(it.reason, it.line) for it in faults] == [("broken JSON", 8)]
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+def test_medline_gives_a_record_a_citation(read, samples, line_end):
+    outcome = read("a.txt", line_end + samples["medline.nbib"].replace(b"\n", line_end))
+    assert outcome.column("id") == ["101", "102", "103"]
+    assert outcome.column("title") == [
+        "Growth of kelp in cold water.",
+        "Sand dunes",
+        "Les loutres.",
+    ]
+    assert outcome.column("lang") == ["en", "en", "fr"]
+    kelp = outcome.records[0]
+    assert kelp["abstract"] == "Kelp grows. It grows fast."
+    assert kelp["keywords"] == ["kelp", "cold water"]
+    assert (kelp["year"], kelp["doi"], kelp["pmcid"]) == (2019, "10.5555/kelp", "PMC7")
+    assert not outcome.set_aside
+
+
+def test_medline_citations_that_run_together_are_set_aside(read, samples):
+    outcome = read("a.nbib", samples["medline.nbib"].replace(b"PMID- 102\n", b""))
+    assert (outcome.column("id"), outcome.reasons) == (["103"], ["broken entry"])
+
+
+@pytest.mark.parametrize("separator", [",", "\t", None], ids=["csv", "tsv", "xlsx"])
+def test_web_of_science_with_long_headings(read, separator):
+    rows = [
+        ["Article Title", "Author Keywords", "Keywords Plus", "Abstract", "UT (Unique WOS ID)"],
+        ["Kelp growth", "a; b", "C", "Kelp grows.", "WOS:1"],
+    ]
+    if separator:
+        content = "".join(separator.join(row) + "\n" for row in rows)
+    else:
+        workbook, saved = openpyxl.Workbook(), io.BytesIO()
+        for row in rows:
+            workbook.active.append(row)
+        workbook.save(saved)
+        content = saved.getvalue()
+    name = "a.csv" if separator else "a.xlsx"
+    [record] = read(name, content).records
+    assert (record["id"], record["title"]) == ("WOS:1", "Kelp growth")
+    assert (record["abstract"], record["keywords"]) == ("Kelp grows.", ["a", "b"])
+    assert read(name, content, format=name[2:]).column("Keywords Plus") == ["C"]
+
+
+@pytest.mark.parametrize(
+    ("written", "title"),
+    [
+        (r"$5 in Malm\"o", "$5 in Malmö"),
+        (r"US$5 in Malm\"o, US$6 or $7-$8", "US$5 in Malmö, US$6 or $7-$8"),
+        (r"5$ or 6$ in Malm\"o", "5$ or 6$ in Malmö"),
+        (r"$5 for $\alpha$ and \$6 for $2\pi$", "$5 for α and $6 for 2π"),
+        (r"$\alpha$5 and 5$\beta$", "α5 and 5β"),
+    ],
+)
+def test_bibtex_tells_dollars_from_formulas(read, written, title):
+    assert read("a.bib", f"@article{{a, title={{{written}}}}}").column("title") == [title]
+
+
+@pytest.mark.parametrize(
+    ("kind", "tag", "title"), [("CHAP", "CT", "Kelp"), ("BOOK", "BT", "Kelp"), ("CHAP", "BT", None)]
+)
+def test_the_title_tag_in_ris_depends_on_the_type(read, kind, tag, title):
+    entry = f"TY  - {kind}\n{tag}  - Kelp\nAB  - It grows.\nER  - \n"
+    assert read("a.ris", entry).column("title") == [title]

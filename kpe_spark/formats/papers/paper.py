@@ -5,24 +5,12 @@ from collections.abc import Iterable, Mapping
 from itertools import groupby
 
 from kpe_spark.formats.converting import Record
+from kpe_spark.formats.languages import language_code
 from kpe_spark.formats.markup import single_spaced
 
 _YEAR = re.compile(r"(?<!\d)[12]\d{3}(?!\d)")
 _PMID = re.compile(r"(?<!\d)(\d+)/?$")
 _DOI = re.compile(r"10\.\d{4,9}/\S+")
-# Indexes give a language by its name, or by its code in library catalogues.
-_LANGUAGES = {
-    name: code
-    for code, *names in map(
-        str.split,
-        "ar ara arabic,cs cze czech,da dan danish,de ger german,el gre greek,en eng english,"
-        "es spa spanish,fa per persian,fi fin finnish,fr fre french,he heb hebrew,hr hrv croatian,"
-        "hu hun hungarian,id ind indonesian,it ita italian,ja jpn japanese,ko kor korean,"
-        "nl dut dutch,no nor norwegian,pl pol polish,pt por portuguese,ro rum romanian,"
-        "ru rus russian,sv swe swedish,tr tur turkish,uk ukr ukrainian,zh chi chinese".split(","),
-    )
-    for name in names
-}
 
 
 def paper(
@@ -42,7 +30,6 @@ def paper(
 ) -> Record:
     """`paragraphs` come each with its section's heading. `year` may be a whole date."""
     found_year, found_pmid = _YEAR.search(str(year)), _PMID.search(str(pmid))
-    language = (lang or "").partition(";")[0].strip().lower()
     return {
         "id": None if id in (None, "") else str(id),
         "title": single_spaced(title or "") or None,
@@ -52,7 +39,7 @@ def paper(
         "references": _tidy(references),
         "reference_ids": [str(it) for it in reference_ids if it not in (None, "")],
         "year": int(found_year[0]) if found_year else None,
-        "lang": _LANGUAGES.get(language, language) or None,
+        "lang": language_code(lang),
         "kind": "paper",
         "namespace": namespace,
         "doi": doi_in(doi or ""),

@@ -43,10 +43,7 @@ def _convert(entry: Node) -> Outcomes:
 
     if not (pmid := first("PMID")):
         raise Unreadable(Reason.NOT_A_RECORD, "the article has no <PMID>")
-    title = first("ArticleTitle", "BookTitle")
-    if title.startswith("[Not Available]"):
-        title = ""
-    translated = _TRANSLATED.fullmatch(title)
+    title = english_title(first("ArticleTitle", "BookTitle"))
     abstracts = parts.get("Abstract") or [
         it for it in parts.get("OtherAbstract", ()) if it.get("Language", "eng") == "eng"
     ]
@@ -57,7 +54,7 @@ def _convert(entry: Node) -> Outcomes:
     record = paper(
         NAMESPACE,
         pmid,
-        translated[1] if translated else title or first("VernacularTitle"),
+        title or first("VernacularTitle"),
         "\n".join(filter(None, abstract)),
         keywords=[
             text_of(keyword)
@@ -74,6 +71,13 @@ def _convert(entry: Node) -> Outcomes:
         pmid=pmid,
     )
     return [record | {"pmcid": ids.get("pmc")}]
+
+
+def english_title(written: str) -> str:
+    """Without the brackets that mark a translation. Empty if PubMed has none."""
+    if written.startswith("[Not Available]"):
+        return ""
+    return translated[1] if (translated := _TRANSLATED.fullmatch(written)) else written
 
 
 def _ids(nodes: list[Node]) -> dict[str, str]:

@@ -13,7 +13,8 @@ from kpe_spark.formats.source import Source
 _OPENING = re.compile(r"(?:.*\n){0,10}?TY  - \w+\s+[A-Z][A-Z\d]  -")
 _START = re.compile(rb"TY  - ")
 _END = re.compile(rb"ER  -")
-_TAGS = ("TY", "ID", "AN", "DO", "TI", "T1", "BT", "AB", "N2", "KW", "PY", "Y1", "DA", "LA", "CR")
+_TAGS = tuple("TY ID AN DO TI T1 CT BT AB N2 KW PY Y1 DA LA CR".split())
+_TITLED_BY_BT = ("BOOK", "EBOOK", "EDBOOK", "UNPB")  # in others, BT is the book that holds the work
 
 
 def recognises(source: Source) -> bool:
@@ -35,7 +36,9 @@ def _convert(entry: str) -> Outcomes:
     record = paper(
         None,
         first("ID") or doi_in(first("DO")) or first("AN"),
-        inline_text(first("TI", "T1", "BT")),
+        inline_text(
+            first("TI", "T1", "CT") or (first("BT") if fields["TY"] in _TITLED_BY_BT else "")
+        ),
         inline_text(first("AB", "N2")),
         keywords=";".join(fields.get("KW", ())).split(";"),
         reference_ids=map(doi_in, fields.get("CR", ())),

@@ -7,6 +7,12 @@ from typing import Any
 
 _ACCENT = re.compile(r"""(\{)?\\(?:["'`^~][A-Za-z]|["'`^~cuvH]\{[A-Za-z]\})(?(1)\})""")
 _BARE_SIGN = re.compile(r"(?<!\\)[%&]")  # exports leave them unescaped; "%" would end the text
+# Two signs enclose a formula, unless they stand by amounts: "$5 or $6", "5$ or 6$".
+_FORMULA_OR_DOLLAR = re.compile(
+    r"(\\.|\$\$[^$]+\$\$"
+    r"|(?!(?<=\d)\$[\s.,;)])\$(?! ?\d[^$]*(?:[\s(/]\$|\$\d))(?:\\.|[^$\\])++\$)|\$",
+    re.S,
+)
 _LONGEST = 100_000
 # pylatexenc drops these with their text, and fails on a link.
 _WRAPPER = re.compile(r"\\(?:text(?:tt|sf|up|md)|mbox|href\{[^{}]*\})(?=\{)")
@@ -23,6 +29,7 @@ _SYMBOLS = {
 def tex_text(tex: str) -> str:
     if "\\" in tex and len(tex) < _LONGEST:
         escaped = _BARE_SIGN.sub(r"\\\g<0>", _WRAPPER.sub("{}", tex))
+        escaped = _FORMULA_OR_DOLLAR.sub(lambda it: it[1] or r"\$", escaped)
         try:
             return str(_converter().latex_to_text(escaped))
         except Exception:  # pylatexenc raises errors of many kinds on macros that lack arguments

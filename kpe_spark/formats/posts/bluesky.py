@@ -8,6 +8,7 @@ from msgspec import Struct
 from kpe_spark.formats.batch import DELETION, Batch
 from kpe_spark.formats.converting import Notice, Outcomes
 from kpe_spark.formats.json_shapes import as_shape, holds, not_a, read_shapes
+from kpe_spark.formats.languages import language_code
 from kpe_spark.formats.source import Source
 
 NAMESPACE = "bluesky"
@@ -65,7 +66,7 @@ def _convert(event: _Event) -> Outcomes:
         "text": post.text,
         "created_at": post.created_at or event.time_us,
         "updated_at": event.time_us if commit.operation == "update" else None,
-        "lang": post.langs[0] if post.langs else None,
+        "lang": language_code(post.langs[0]) if post.langs else None,
         "kind": "post",
         "namespace": NAMESPACE,
         "author": event.did,

@@ -10,6 +10,7 @@ from kpe_spark.formats.batch import DELETION, Batch
 from kpe_spark.formats.converting import Notice, Outcomes, Record
 from kpe_spark.formats.json_shapes import as_shape, holds, not_a, read_shapes
 from kpe_spark.formats.json_values import parse_one
+from kpe_spark.formats.languages import language_code
 from kpe_spark.formats.markup import html_text
 from kpe_spark.formats.source import Source
 
@@ -97,7 +98,7 @@ def _from_status(status: _Status) -> Record | Notice:
         "text": "\n".join(filter(None, [shown.spoiler_text, html_text(shown.content)])),
         "created_at": status.created_at,
         "updated_at": shown.edited_at,
-        "lang": shown.language,
+        "lang": language_code(shown.language),
         "kind": "post",
         "namespace": _server(status.uri or status.url or ""),
         "author": status.account and status.account.acct,

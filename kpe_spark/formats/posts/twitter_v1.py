@@ -8,6 +8,7 @@ from msgspec import Struct
 from kpe_spark.formats.batch import DELETION, Batch
 from kpe_spark.formats.converting import Notice, Outcomes, Record
 from kpe_spark.formats.json_shapes import holds, not_a, read_shapes
+from kpe_spark.formats.languages import language_code
 from kpe_spark.formats.markup import unescape
 from kpe_spark.formats.source import Source
 
@@ -90,7 +91,7 @@ def to_record(tweet: Tweet) -> Record:
         "id": tweet.exact_id,
         "text": unescape(text),
         "created_at": tweet.created_at,
-        "lang": tweet.lang,
+        "lang": language_code(tweet.lang),
         "kind": "post",
         "namespace": NAMESPACE,
         "author": tweet.user and tweet.user.screen_name,

@@ -9,6 +9,7 @@ from kpe_spark.formats.batch import DELETION, Batch
 from kpe_spark.formats.converting import Notice, Outcomes, Record
 from kpe_spark.formats.json_shapes import holds, not_a, read_shapes
 from kpe_spark.formats.json_values import TWEET_MARKS, is_twitter_page
+from kpe_spark.formats.languages import language_code
 from kpe_spark.formats.markup import unescape
 from kpe_spark.formats.posts.twitter_v1 import NAMESPACE
 from kpe_spark.formats.source import Source
@@ -117,7 +118,7 @@ def _outcome(tweet: _Tweet, tweets: dict[Any, _Tweet], users: dict[Any, _User]) 
         "id": tweet.id,
         "text": unescape(text),
         "created_at": tweet.created_at,
-        "lang": tweet.lang,
+        "lang": language_code(tweet.lang),
         "kind": "post",
         "namespace": NAMESPACE,
         "author": author and author.username,
