@@ -79,10 +79,11 @@ class Extractor:
             yield from self._extract(AUTO[int(papers.any())], records, top)
             return
         read = records.select([name for name in records.schema.names if name in self._columns])
+        read = _without_views(read)
         found = [
             column
             for method, wanted in zip(AUTO, (~papers, papers), strict=True)
-            for column in self._extract(method, _without_views(read).filter(wanted), top)
+            for column in self._extract(method, read.filter(wanted), top)
         ]
         yield pa.concat_arrays(found).take(papers.argsort(kind="stable").argsort())
 

@@ -1,6 +1,5 @@
 """A trained model, and the folder that stores it: JSON and arrays, never code."""
 
-import json
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -72,7 +71,7 @@ class Model(NamedTuple):
     @classmethod
     def open(cls, path: Path) -> Self:
         with safetensors.safe_open(path, "numpy") as file:
-            info = ModelInfo(**json.loads(file.metadata()["info"]))
+            info = ModelInfo.model_validate_json(file.metadata()["info"])
         return cls(info, safetensors.numpy.load_file(path))
 
     def _bytes(self, metadata: dict[str, str] | None) -> bytes:

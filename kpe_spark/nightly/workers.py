@@ -14,7 +14,7 @@ import pyarrow as pa
 from pyspark.sql import SparkSession
 
 from kpe_spark.pipelines.job import SMALL_INPUT_BYTES, Job
-from kpe_spark.pipelines.rows import Batches, spark_schema
+from kpe_spark.pipelines.rows import Batches, task_rows
 from kpe_spark.pipelines.session import is_classic, is_submitted, spark_is_provided, task_slots
 from kpe_spark.pipelines.settings import JobSettings
 
@@ -58,16 +58,13 @@ class Workers:
         spark = self.spark_for(weight, is_light) if tasks else None
         if not spark:
             return list(map(function, tasks))
-        numbers = spark.range(len(tasks), numPartitions=len(tasks))
-        outcomes = numbers.mapInArrow(partial(_run, function, tasks), spark_schema(_OUTCOMES))
+        outcomes = task_rows(spark, len(tasks), partial(_run, function, tasks), _OUTCOMES).frame
         return [pickle.loads(row.outcome) for row in sorted(outcomes.collect())]
 
 
-def _run(function: Callable[[Task], Outcome], tasks: Sequence[Task], numbers: Batches) -> Batches:
-    for batch in numbers:
-        for task in batch["id"].to_pylist():
-            outcome = pickle.dumps(function(tasks[task]))
-            yield pa.record_batch([[task], [outcome]], schema=_OUTCOMES)
+def _run(function: Callable[[Task], Outcome], tasks: Sequence[Task], task: int) -> Batches:
+    outcome = pickle.dumps(function(tasks[task]))
+    yield pa.record_batch([[task], [outcome]], schema=_OUTCOMES)
 
 
 def groups(

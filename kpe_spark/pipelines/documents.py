@@ -34,7 +34,7 @@ from kpe_spark.pipelines.parcels import (
     to_parcels,
 )
 from kpe_spark.pipelines.parsing import parse_files
-from kpe_spark.pipelines.rows import Batches, LocalRows, Rows, SparkRows
+from kpe_spark.pipelines.rows import Batches, LocalRows, Rows, SparkRows, task_rows
 from kpe_spark.pipelines.session import task_slots
 from kpe_spark.pipelines.tasks import TASK_BYTES, Piece, plan_tasks, read_pieces
 
@@ -139,21 +139,19 @@ def _read_native(
         if len(schema) < len(table.schema) or any(file.location.hadoop_only for file in data):
             return through_jvm(schema)
         tasks = plan_tasks(data, 4 * slots)
-        numbers = spark.range(len(tasks), numPartitions=len(tasks))
-        return SparkRows(schema, numbers, (partial(_read_clean, tasks, options, schema),))
+        return task_rows(spark, len(tasks), partial(_read_clean, tasks, options, schema), schema)
 
     return Documents(tally, table.schema, through_jvm, is_native=True, python_rows_of=directly)
 
 
 def _read_clean(
-    tasks: list[list[Piece]], options: ReadOptions, schema: pa.Schema, numbers: Batches
+    tasks: list[list[Piece]], options: ReadOptions, schema: pa.Schema, task: int
 ) -> Batches:
     """Read Parquet with no pass through the JVM. At a fault the job starts over, to count it."""
-    for number in (number for batch in numbers for number in batch[0].to_pylist()):
-        for batch in read_pieces(tasks[number], options):
-            if batch.set_aside or batch.records.num_columns > len(schema):
-                raise KpeError(f"{batch.file} has rows that do not fit its schema.")
-            yield conform(batch.records, schema)
+    for batch in read_pieces(tasks[task], options):
+        if batch.set_aside or batch.records.num_columns > len(schema):
+            raise KpeError(f"{batch.file} has rows that do not fit its schema.")
+        yield conform(batch.records, schema)
 
 
 def _schema(tally: Tally, options: ReadOptions) -> pa.Schema:

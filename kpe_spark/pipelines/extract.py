@@ -94,8 +94,7 @@ def _tag(
 
 
 def load_extractor(settings: ExtractSettings, idf: str | None) -> Extractor:
-    options = {name: value for name, value in settings.options.items() if name != "idf"}
-    return load(settings.method, **options, **({"idf": idf} if idf else {}))
+    return load(settings.method, **settings.options | {"idf": idf})
 
 
 def reachable_idf(job: Job, idf: str | None) -> str | None:

@@ -12,7 +12,7 @@ from kpe_spark.formats.options import ReadOptions
 from kpe_spark.formats.reading import read_file
 from kpe_spark.pipelines.native_parquet import UNSAFE_FOR_SPARK
 from kpe_spark.pipelines.parcels import PARCEL_SCHEMA, to_parcels
-from kpe_spark.pipelines.rows import Batches, spark_schema
+from kpe_spark.pipelines.rows import Batches, spark_schema, task_rows
 from kpe_spark.pipelines.tasks import Piece, plan_tasks, read_pieces, task_bytes
 
 
@@ -23,8 +23,8 @@ def parse_files(
     schema = spark_schema(PARCEL_SCHEMA)
     direct = [file for file in files if not file.location.hadoop_only]
     tasks = plan_tasks(direct, slots, task_bytes(direct, options))
-    numbers = spark.range(len(tasks), numPartitions=max(len(tasks), 1))
-    parcels = numbers.mapInArrow(partial(_parse_tasks, tasks, options), schema)
+    parse_task = partial(_parse_task, tasks, options)
+    parcels = task_rows(spark, len(tasks), parse_task, PARCEL_SCHEMA).frame
     if remote := [file for file in files if file.location.hadoop_only]:
         by_name = named_for_workers(remote, first=len(tasks))
         parse = partial(_parse_contents, by_name, options)
@@ -32,10 +32,8 @@ def parse_files(
     return parcels
 
 
-def _parse_tasks(tasks: list[list[Piece]], options: ReadOptions, numbers: Batches) -> Batches:
-    for batch in numbers:
-        for task in batch["id"].to_pylist():
-            yield from to_parcels(task, read_pieces(tasks[task], options))
+def _parse_task(tasks: list[list[Piece]], options: ReadOptions, task: int) -> Batches:
+    return to_parcels(task, read_pieces(tasks[task], options))
 
 
 def file_contents(spark: SparkSession, files: list[InputFile]) -> DataFrame:

@@ -1,6 +1,5 @@
 """The embedding space of a file of pretrained vectors, which is streamed and never held whole."""
 
-from collections.abc import Iterator
 from functools import partial
 
 import pyarrow as pa
@@ -11,7 +10,7 @@ from kpe_spark.errors import KpeError
 from kpe_spark.formats.listing import list_files
 from kpe_spark.pipelines.job import Job
 from kpe_spark.pipelines.relations import collected, kept, local_rows
-from kpe_spark.pipelines.rows import Batches, Rows, SparkRows
+from kpe_spark.pipelines.rows import Batches, Rows, SparkRows, task_rows
 from kpe_spark.pipelines.session import task_slots
 from kpe_spark.pipelines.tasks import Piece, plan_tasks
 from kpe_spark.reading_time.vectors import VECTORS, VectorFile
@@ -49,9 +48,8 @@ class PretrainedSpace:
     def _on_spark(self, words: SparkRows) -> SparkRows:
         spark = words.source.sparkSession
         tasks = plan_tasks([self._file.file], task_slots(spark))
-        numbers = spark.range(len(tasks), numPartitions=len(tasks))
-        rows: Rows = SparkRows(VECTORS, numbers, (partial(_read, self._file, tasks),))
-        rows = kept(self._job, rows)
+        read = partial(_read, self._file, tasks)
+        rows = kept(self._job, task_rows(spark, len(tasks), read, VECTORS))
         assert isinstance(rows, SparkRows)
         self._file.check_count(rows.frame.count())
         # Left to itself, Spark may broadcast the vectors, by way of the driver.
@@ -60,8 +58,6 @@ class PretrainedSpace:
         return SparkRows(words.schema.append(VECTORS.field("vector")), firsts)
 
 
-def _read(file: VectorFile, tasks: list[list[Piece]], numbers: Batches) -> Iterator[pa.RecordBatch]:
-    for batch in numbers:
-        for task in batch["id"].to_pylist():
-            for piece in tasks[task]:
-                yield from file.read(piece.span)
+def _read(file: VectorFile, tasks: list[list[Piece]], task: int) -> Batches:
+    for piece in tasks[task]:
+        yield from file.read(piece.span)

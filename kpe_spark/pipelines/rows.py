@@ -11,7 +11,7 @@ from itertools import chain, islice
 
 import pyarrow as pa
 from pyspark import StorageLevel, TaskContext
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
@@ -103,6 +103,20 @@ class SparkRows:
 
 
 Rows = LocalRows | SparkRows
+
+
+def task_rows(
+    spark: SparkSession, count: int, run_task: Callable[[int], Batches], schema: pa.Schema
+) -> SparkRows:
+    """The rows that `run_task` gives for each number below `count`, a Spark task to a number."""
+    numbers = spark.range(count, numPartitions=max(count, 1))
+    return SparkRows(schema, numbers, (partial(_each_task, run_task),))
+
+
+def _each_task(run_task: Callable[[int], Batches], numbers: Batches) -> Batches:
+    for batch in numbers:
+        for task in batch["id"].to_pylist():
+            yield from run_task(task)
 
 
 def _run(steps: Iterable[Step], batches: Batches) -> Batches:
