@@ -6,6 +6,7 @@ import numpy as np
 
 from kpe_spark.columnar.groups import Groups, group_by_document
 from kpe_spark.text.characters import classify
+from kpe_spark.text.hashtags import split_hashtags
 from kpe_spark.text.parts_of_speech import english_tagger
 from kpe_spark.text.passages import Passages
 from kpe_spark.text.roles import OTHER_WORD, assign_roles, worth_tagging
@@ -14,13 +15,18 @@ from kpe_spark.text.words import MOST_WORDS, WordTable
 
 
 class Analysis:
-    """Arrays have a row a token. Document `d` has tokens `documents[d]:documents[d + 1]`."""
+    """Arrays have a row a token. Document `d` has tokens `documents[d]:documents[d + 1]`.
 
-    def __init__(self, passages: Passages, table: WordTable) -> None:
+    Without `english_hashtags`, a hashtag is split only at its capitals and underscores.
+    """
+
+    def __init__(self, passages: Passages, table: WordTable, english_hashtags: bool = True) -> None:
         self.passages = passages
         self.table = table
         self.text = classify(passages.texts)
         self.tokens = tokenise(self.text)
+        if english_hashtags:
+            self.tokens = split_hashtags(self.text, self.tokens)
         self.documents = self.tokens.offsets.take(passages.offsets)
         self.ids = table.identify(self.text, self.tokens)
         self.words = table.words()

@@ -53,7 +53,7 @@ def _put(tokens: Tokens, count: int, start: int, end: int, kind: int, flags: int
 
 
 @step
-def _word_kind(text: Text, start: int, end: int) -> int:
+def word_kind(text: Text, start: int, end: int) -> int:
     if text.classes[start] != DIGIT:
         return WORD
     # 1st, 23RD, 10pm and 80s are numbers; 5G and 3d-printing are words.
@@ -73,7 +73,7 @@ def _scan_word(text: Text, start: int) -> tuple[int, int]:
         if link > start:
             return link, LINK
         end = scanning.negation_start(text, start, scanning.word_end(text, start))
-    return end, _word_kind(text, start, end)
+    return end, word_kind(text, start, end)
 
 
 @step
@@ -124,7 +124,7 @@ def _put_tag(text: Text, tokens: Tokens, count: int, start: int, end: int, flags
             at += 1
             continue
         after = scanning.hashtag_word_end(text, at, end)
-        count = _put(tokens, count, at, after, _word_kind(text, at, after), flags)
+        count = _put(tokens, count, at, after, word_kind(text, at, after), flags)
         at, flags = after, IN_HASHTAG
     return count
 

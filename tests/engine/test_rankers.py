@@ -92,8 +92,8 @@ def test_ties_break_by_position():
 
 
 def test_near_duplicates_are_dropped():
-    text = "The COVID-19, the Covid19. #ClimateChange is #climatechange. A wind farm, and a farm."
-    assert sorted(phrases(text)) == ["COVID-19", "Climate Change", "wind farm"]
+    text = "The COVID-19, the Covid19. #ObamaCare is #obamacare. A wind farm, and a farm."
+    assert sorted(phrases(text)) == ["COVID-19", "Obama Care", "wind farm"]
     assert len(phrases(text, near_duplicates=True)) == 6
 
 
