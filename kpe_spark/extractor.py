@@ -3,6 +3,7 @@
 import operator
 import threading
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,20 +16,29 @@ from kpe_spark.idf.table import IdfTable, bundled_table
 from kpe_spark.methods import AUTO, PRETRAINED, TRAINED, UNTRAINED, method_class
 from kpe_spark.model import Model
 from kpe_spark.models import BUNDLED
-from kpe_spark.options import Options
+from kpe_spark.options import LoadOptions, Options
 from kpe_spark.rankers.ranking import Method, Setup
-from kpe_spark.rankers.selection import select
-from kpe_spark.record import KEYPHRASES_TYPE, Keyphrase
-from kpe_spark.results import to_column, to_objects
+from kpe_spark.record import KEYPHRASES_TYPE, VOCABULARY_KEYPHRASES_TYPE
+from kpe_spark.results import Results, to_column, to_objects
 from kpe_spark.routing import KIND, are_papers
+from kpe_spark.terms.chooser import Chooser
+from kpe_spark.terms.reading import read_lists
+from kpe_spark.terms.term_list import TermLists
 from kpe_spark.text.analysis import Analyser
 
 
 class Extractor:
     """Finds keyphrases. A document's result depends on nothing but it and the model."""
 
-    def __init__(self, method: str | Model, options: Options, idf: IdfTable | None = None) -> None:
-        self.method, self.options, self.idf = method, options, idf
+    def __init__(
+        self,
+        method: str | Model,
+        options: Options,
+        idf: IdfTable | None = None,
+        lists: TermLists = TermLists(),  # noqa: B008
+    ) -> None:
+        self.method, self.options, self.idf, self.lists = method, options, idf, lists
+        self.result_type = VOCABULARY_KEYPHRASES_TYPE if lists.vocabulary else KEYPHRASES_TYPE
         self._fields = field_names(options.fields)
         self._columns = [column for field in self._fields for column in sources(field)]
         if unknown := set(options.phrase_fields or ()) - KNOWN_FIELDS - set(self._fields):
@@ -41,17 +51,23 @@ class Extractor:
         else:
             self._ranker(method)
 
-    def extract(self, documents: Documents, top: int = 10) -> list[list[Keyphrase]]:
+    def extract(self, documents: Documents, top: int = 10) -> Results:
         """The best `top` phrases of each document, best first.
 
         A document is a string, a record (a dict of fields) or None. They come in any iterable, a
         pandas Series or DataFrame, or an Arrow array, batch or table.
         """
-        return to_objects(self._run(documents, top))
+        top = check_top(top)
+        batches = to_batches(documents, self._fields, self._columns)
+        found = ((self._texts(records), self._run(records, top)) for records in batches)
+        return to_objects(found, self.result_type)
 
     def extract_arrow(self, documents: Documents, top: int = 10) -> pa.ListArray:
         """The same as `extract`, as an Arrow array."""
-        return pa.concat_arrays([pa.array([], KEYPHRASES_TYPE), *self._run(documents, top)])
+        top = check_top(top)
+        batches = to_batches(documents, self._fields, self._columns)
+        found = [column for records in batches for column in self._run(records, top)]
+        return pa.concat_arrays([pa.array([], self.result_type), *found])
 
     def columns(self, available: Iterable[str]) -> list[str]:
         """Which of a table's columns are read. It is an error if there is nothing to read."""
@@ -65,13 +81,14 @@ class Extractor:
         read = columns_read(available, self.options.fields, every=asked_for)
         return list(dict.fromkeys([*read, *routing]))
 
-    def _run(self, documents: Documents, top: int) -> Iterator[pa.ListArray]:
-        top = check_top(top)
-        for records in to_batches(documents, self._fields, self._columns):
-            if self.method == "auto":
-                yield from self._route(records, top)
-            else:
-                yield from self._extract(self.method, records, top)
+    def _texts(self, records: pa.RecordBatch) -> pa.RecordBatch:
+        names = dict.fromkeys(column for field in self._fields for column in sources(field))
+        return records.select([name for name in names if name in records.schema.names])
+
+    def _run(self, records: pa.RecordBatch, top: int) -> Iterator[pa.ListArray]:
+        if self.method == "auto":
+            return self._route(records, top)
+        return self._extract(self.method, records, top)
 
     def _route(self, records: pa.RecordBatch, top: int) -> Iterator[pa.ListArray]:
         papers = are_papers(records, self._fields)
@@ -94,8 +111,13 @@ class Extractor:
             with self._lock:
                 batch = self._analyser.analyse(passages)
                 ranking = self._ranker(method).rank(batch)
-                spans, scores = select(batch, ranking, top, self.options.near_duplicates)
-            yield to_column(batch, spans, scores)
+                chosen = self._chooser.choose(batch, ranking, top, self.options.near_duplicates)
+            yield to_column(batch, chosen)
+
+    @cached_property
+    def _chooser(self) -> Chooser:
+        """Made on first use, since a driver that only ships the lists needs no index of them."""
+        return Chooser(self.lists)
 
     def _ranker(self, method: str | Model) -> Method:
         name = method if isinstance(method, str) else method.info.method
@@ -105,7 +127,7 @@ class Extractor:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # For multiprocessing. The word table is only a cache, and stays behind.
-        return Extractor, (self.method, self.options, self.idf)
+        return Extractor, (self.method, self.options, self.idf, self.lists)
 
 
 def _without_views(records: pa.RecordBatch) -> pa.RecordBatch:
@@ -123,14 +145,16 @@ def check_top(top: Any) -> int:
 
 
 def load(method: str | Path = "auto", **options: Any) -> Extractor:
-    """An extractor for a method or a model folder. See `Options` for the options."""
+    """An extractor for a method or a model folder. See `LoadOptions` for the options."""
     found = _find(method)
     defaults = found.info.options if isinstance(found, Model) else {}
     given = {name: value for name, value in options.items() if value is not None}
-    checked = Options.parse(defaults | given)
+    checked = LoadOptions.parse(defaults | given)
     if checked.idf == "input":
         raise KpeError('idf="input" is for kpe extract. Run kpe idf, and give its table\'s path.')
-    return Extractor(found, checked, IdfTable.read(checked.idf) if checked.idf else None)
+    idf = IdfTable.read(checked.idf) if checked.idf else None
+    own = checked.model_dump(include=set(Options.model_fields), exclude_unset=True)
+    return Extractor(found, Options.parse(own), idf, read_lists(checked))
 
 
 def _find(method: str | Path) -> str | Model:

@@ -1,6 +1,6 @@
 """The options that decide a document's phrases, the same in every interface."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -15,6 +15,24 @@ def split_commas(names: object) -> object:
 
 Names = Annotated[tuple[str, ...], BeforeValidator(split_commas), Field(min_length=1)]
 Location = Annotated[str, BeforeValidator(lambda it: str(it) if isinstance(it, Path) else it)]
+
+Terms = str | tuple[str, ...] | dict[str, tuple[str, ...]]
+
+
+def _check_terms(given: object) -> Terms:
+    if isinstance(given, str | Path):
+        return str(given)
+    if isinstance(given, Mapping):
+        return dict(zip(_texts(given.keys()), map(_texts, given.values()), strict=True))
+    return _texts(given)
+
+
+def _texts(given: object) -> tuple[str, ...]:
+    texts = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
+    if not all(isinstance(text, str) for text in texts):
+        raise ValueError("give a file, a list of texts, or a dict from terms to their synonyms")
+    # A set's order changes from run to run, and order decides between terms.
+    return tuple(sorted(texts) if isinstance(given, set | frozenset) else texts)
 
 
 class Settings(BaseModel):
@@ -37,7 +55,7 @@ class Settings(BaseModel):
             return f"there is no setting {name!r}. The settings are: {', '.join(cls.model_fields)}."
         if fault["type"] == "missing":
             return f"the setting {name!r} is needed."
-        return f"{name} cannot be {fault['input']!r}. {fault['msg']}."
+        return f"{name} cannot be {fault['input']!r:.200}. {fault['msg']}."
 
 
 class Options(Settings):
@@ -57,3 +75,14 @@ class Options(Settings):
     # Ranking
     phrase_score: Literal["whole", "mean"] = "whole"
     near_duplicates: bool = False
+
+
+class ListOptions(Settings):
+    """The user's own words. Unlike `Options`, a model never stores them."""
+
+    stop_phrases: Annotated[Any, BeforeValidator(_check_terms)] | None = None
+    vocabulary: Annotated[Any, BeforeValidator(_check_terms)] | None = None
+
+
+class LoadOptions(ListOptions, Options):
+    """All that `load` takes beside the method."""

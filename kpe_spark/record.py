@@ -1,5 +1,6 @@
 """The record that every reader gives, and the keyphrases that every method adds to it."""
 
+from collections import namedtuple
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -45,6 +46,15 @@ class Keyphrase(NamedTuple):
     end: int
 
 
+_WithTerm = namedtuple("_WithTerm", [*Keyphrase._fields, "term"])  # type: ignore[misc]
+
+
+class VocabularyKeyphrase(_WithTerm, Keyphrase):  # type: ignore[misc]
+    """A keyphrase with an eighth field: `term`, the vocabulary's preferred term for it."""
+
+    __slots__ = ()
+
+
 KEYPHRASE_TYPE = pa.struct(
     {
         "phrase": pa.string(),
@@ -57,3 +67,4 @@ KEYPHRASE_TYPE = pa.struct(
     }
 )
 KEYPHRASES_TYPE = pa.list_(KEYPHRASE_TYPE)
+VOCABULARY_KEYPHRASES_TYPE = pa.list_(pa.struct([*KEYPHRASE_TYPE, ("term", pa.string())]))

@@ -1,5 +1,6 @@
 """The pandas UDF, its Arrow twin and the SQL function, all over one extractor."""
 
+import functools
 from typing import Any
 
 import pandas as pd
@@ -10,10 +11,7 @@ from pyspark.sql.pandas.types import from_arrow_type
 
 from kpe_spark.errors import KpeError
 from kpe_spark.extractor import Extractor, check_top, load
-from kpe_spark.record import KEYPHRASES_TYPE
-from kpe_spark.udfs.shipping import Shipment, ship
-
-KEYPHRASES = from_arrow_type(KEYPHRASES_TYPE)
+from kpe_spark.udfs.shipping import ship
 
 
 class _Finished(pd.Series):
@@ -28,18 +26,21 @@ class _Finished(pd.Series):
 
 def keyphrases_arrow_udf(method: str | Extractor = "auto", top: int = 10, **options: Any) -> Any:
     """A UDF from a string column, or a struct of fields, to its keyphrases. The faster twin."""
-    return _arrow_udf(_shipment(SparkSession.getActiveSession(), method, options), check_top(top))
+    extractor = _extractor(method, options)
+    return _with_one_column(_arrow_udf(SparkSession.getActiveSession(), extractor, top))
 
 
 def keyphrases_udf(method: str | Extractor = "auto", top: int = 10, **options: Any) -> Any:
     """The same as `keyphrases_arrow_udf`, as a pandas UDF."""
-    shipment, top = _shipment(SparkSession.getActiveSession(), method, options), check_top(top)
+    extractor, top = _extractor(method, options), check_top(top)
+    shipment = ship(SparkSession.getActiveSession(), extractor)
 
-    def keyphrases(documents: pd.Series) -> pd.Series:
-        found = shipment.open().extract_arrow(documents, top)
+    def keyphrases(*columns: pd.Series) -> pd.Series:
+        found = shipment.open().extract_arrow(_only(columns), top)
         return _Finished(pd.arrays.ArrowExtensionArray(found))
 
-    return pandas_udf(keyphrases, KEYPHRASES)  # type: ignore[call-overload]
+    kind = from_arrow_type(extractor.result_type)
+    return _with_one_column(pandas_udf(keyphrases, kind))  # type: ignore[call-overload]
 
 
 def register(
@@ -50,21 +51,41 @@ def register(
     **options: Any,
 ) -> None:
     """Make `name(text)` and `name(struct(title, abstract))` SQL functions of the session."""
-    spark.udf.register(name, _arrow_udf(_shipment(spark, method, options), check_top(top)))
+    spark.udf.register(name, _arrow_udf(spark, _extractor(method, options), top))
 
 
-def _arrow_udf(shipment: Shipment, top: int) -> Any:
-    def keyphrases(documents: pa.Array) -> pa.Array:
-        return shipment.open().extract_arrow(documents, top)
+def _arrow_udf(spark: SparkSession | None, extractor: Extractor, top: int) -> Any:
+    top, shipment = check_top(top), ship(spark, extractor)
 
-    return arrow_udf(keyphrases, KEYPHRASES)  # type: ignore[call-overload]
+    def keyphrases(*columns: pa.Array) -> pa.Array:
+        return shipment.open().extract_arrow(_only(columns), top)
+
+    kind = from_arrow_type(extractor.result_type)
+    return arrow_udf(keyphrases, kind)  # type: ignore[call-overload]
 
 
-def _shipment(
-    spark: SparkSession | None, method: str | Extractor, options: dict[str, Any]
-) -> Shipment:
+def _with_one_column(udf: Any) -> Any:
+    """Refuse at once, on the driver. Through SQL, only the workers see the arguments."""
+
+    @functools.wraps(udf)
+    def checked(*columns: Any) -> Any:
+        return udf(_only(columns))
+
+    return checked
+
+
+def _only(columns: tuple[Any, ...]) -> Any:
+    if len(columns) != 1:
+        raise KpeError(
+            f"a keyphrases UDF takes one column, not {len(columns)}. "
+            "Give several fields as a struct: struct(title, abstract)."
+        )
+    return columns[0]
+
+
+def _extractor(method: str | Extractor, options: dict[str, Any]) -> Extractor:
     if not isinstance(method, Extractor):
-        return ship(spark, load(method, **options))
+        return load(method, **options)
     if options:
         raise KpeError(f"give {', '.join(options)} to load: an extractor's options are fixed.")
-    return ship(spark, method)
+    return method

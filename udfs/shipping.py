@@ -1,7 +1,7 @@
 """Gets an extractor to the workers, which may share no disk with the driver.
 
-Tables and models travel as artifacts, which Spark Connect has too. A file is named by the hash of
-its content, since a changed file under a used name would break the session.
+Tables, lists and models travel as artifacts, which Spark Connect has too. A file is named by the
+hash of its content, since a changed file under a used name would break the session.
 """
 
 import functools
@@ -20,6 +20,7 @@ from kpe_spark.extractor import Extractor
 from kpe_spark.idf.table import IdfTable
 from kpe_spark.model import Model
 from kpe_spark.options import Options
+from kpe_spark.terms.term_list import TermList, TermLists
 
 
 class Shipment(NamedTuple):
@@ -29,20 +30,24 @@ class Shipment(NamedTuple):
     is_model_file: bool
     options: Options
     idf_file: str | None
+    list_files: tuple[str | None, ...]
 
     @functools.lru_cache(maxsize=2)  # noqa: B019 (a worker keeps its word table between tasks)
     def open(self) -> Extractor:
         method = Model.open(received(self.method)) if self.is_model_file else self.method
         idf = IdfTable.open(received(self.idf_file)) if self.idf_file else None
-        return Extractor(method, self.options, idf)
+        lists = (TermList.open(received(name)) if name else None for name in self.list_files)
+        return Extractor(method, self.options, idf, TermLists(*lists))
 
 
 def ship(spark: SparkSession | None, extractor: Extractor) -> Shipment:
-    """`spark` may be None for an extractor with no table or model of its own."""
+    """`spark` may be None for an extractor with no table, list or model of its own."""
     idf_file = send(spark, extractor.idf.save) if extractor.idf else None
-    if isinstance(extractor.method, Model):
-        return Shipment(send(spark, extractor.method.save), True, extractor.options, idf_file)
-    return Shipment(extractor.method, False, extractor.options, idf_file)
+    list_files = tuple(send(spark, terms.save) if terms else None for terms in extractor.lists)
+    method, options = extractor.method, extractor.options
+    if isinstance(method, Model):
+        return Shipment(send(spark, method.save), True, options, idf_file, list_files)
+    return Shipment(method, False, options, idf_file, list_files)
 
 
 def received(name: str) -> Path:
@@ -57,7 +62,7 @@ def _outbox(process: int) -> "tempfile.TemporaryDirectory[str]":
 
 def send(spark: SparkSession | None, save: Callable[[Path], None]) -> str:
     if spark is None:
-        raise KpeError("start the Spark session before making a UDF with its own table or model.")
+        raise KpeError("start the Spark session before making a UDF with a table, list or model.")
     outbox = Path(_outbox(os.getpid()).name)
     with tempfile.TemporaryDirectory(dir=outbox) as drafts:
         draft = Path(drafts, "draft")

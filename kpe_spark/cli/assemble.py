@@ -7,6 +7,7 @@ from typer import Context, Option
 from kpe_spark.cli import arguments
 
 
+@arguments.takes(arguments.RUNNING, arguments.READING, but=("fields",))
 def assemble(
     context: Context,
     inputs: arguments.Inputs = None,
@@ -24,16 +25,9 @@ def assemble(
         int | None,
         Option(metavar="N", help="The most citing titles for one paper. Default: 100,000."),
     ] = None,
-    config: arguments.Config = None,
-    overwrite: arguments.Overwrite = None,
-    master: arguments.Master = None,
-    format: arguments.Format = None,
-    column: arguments.Column = None,
-    encoding: arguments.Encoding = None,
-    dates: arguments.Dates = None,
 ) -> None:
     """Turn papers' reference_ids into titles, and give each the titles of those that cite it."""
     from kpe_spark.cli.display import run_and_report
     from kpe_spark.pipelines import assemble as pipeline
 
-    run_and_report(pipeline.run, pipeline.AssembleSettings.load(config, arguments.given(context)))
+    run_and_report(pipeline.run, arguments.settings(pipeline.AssembleSettings, context))

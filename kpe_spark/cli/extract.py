@@ -8,6 +8,7 @@ from kpe_spark.cli import arguments
 from kpe_spark.errors import KpeError
 
 
+@arguments.takes(arguments.EXTRACTING, arguments.RUNNING, arguments.READING)
 def extract(
     context: Context,
     inputs: arguments.Inputs = None,
@@ -21,32 +22,17 @@ def extract(
             help="A .jsonl or .csv file, or else a Parquet folder. Default: JSON lines on stdout.",
         ),
     ] = None,
-    method: arguments.Method = None,
-    top: arguments.Top = None,
-    idf: Annotated[
-        str | None,
-        Option(metavar="PATH|input", help="A table from kpe idf, or count the input first."),
-    ] = None,
-    keep: arguments.Keep = None,
     udf: Annotated[
         str | None,
         Option(metavar="arrow|pandas", help="Use Spark, with this kind of batch. Default: arrow."),
     ] = None,
-    config: arguments.Config = None,
-    overwrite: arguments.Overwrite = None,
-    master: arguments.Master = None,
-    fields: arguments.Fields = None,
-    format: arguments.Format = None,
-    column: arguments.Column = None,
-    encoding: arguments.Encoding = None,
-    dates: arguments.Dates = None,
 ) -> None:
     """Add keyphrases to every document."""
     from kpe_spark.cli.display import run_and_report
     from kpe_spark.pipelines import extract as pipeline
     from kpe_spark.pipelines.settings import ExtractSettings
 
-    settings = ExtractSettings.load(config, arguments.given(context, but="text"))
+    settings = arguments.settings(ExtractSettings, context, but="text")
     if text is None:
         run_and_report(pipeline.run, settings)
     elif inputs:

@@ -7,6 +7,7 @@ from typer import Context, Option
 from kpe_spark.cli import arguments
 
 
+@arguments.takes(arguments.RUNNING, arguments.READING)
 def idf(
     context: Context,
     inputs: arguments.Inputs = None,
@@ -17,18 +18,10 @@ def idf(
     words_only: Annotated[
         bool | None, Option("--words-only", help="Count words, but not candidate phrases.")
     ] = None,
-    config: arguments.Config = None,
-    overwrite: arguments.Overwrite = None,
-    master: arguments.Master = None,
-    fields: arguments.Fields = None,
-    format: arguments.Format = None,
-    column: arguments.Column = None,
-    encoding: arguments.Encoding = None,
-    dates: arguments.Dates = None,
 ) -> None:
     """Count the documents that hold each word and phrase, for extract's --idf."""
     from kpe_spark.cli.display import run_and_report
     from kpe_spark.pipelines import idf as pipeline
     from kpe_spark.pipelines.settings import IdfSettings
 
-    run_and_report(pipeline.run, IdfSettings.load(config, arguments.given(context)))
+    run_and_report(pipeline.run, arguments.settings(IdfSettings, context))

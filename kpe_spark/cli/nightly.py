@@ -7,6 +7,7 @@ from typer import Argument, Context, Option
 from kpe_spark.cli import arguments
 
 
+@arguments.takes(arguments.EXTRACTING, arguments.RUNNING, arguments.READING, but=("overwrite",))
 def nightly(
     context: Context,
     inputs: Annotated[
@@ -15,10 +16,6 @@ def nightly(
     output: Annotated[
         str | None, Option(metavar="TABLE", help="The Delta table. The first run makes it.")
     ] = None,
-    method: arguments.Method = None,
-    top: arguments.Top = None,
-    idf: Annotated[str | None, Option(metavar="PATH", help="A table from kpe idf.")] = None,
-    keep: arguments.Keep = None,
     dry_run: Annotated[
         bool | None, Option("--dry-run", help="Show what would be read, and write nothing.")
     ] = None,
@@ -41,17 +38,10 @@ def nightly(
         float | None,
         Option(metavar="N", help="A file unwritten for this long is finished. Default: 12."),
     ] = None,
-    config: arguments.Config = None,
-    master: arguments.Master = None,
-    fields: arguments.Fields = None,
-    format: arguments.Format = None,
-    column: arguments.Column = None,
-    encoding: arguments.Encoding = None,
-    dates: arguments.Dates = None,
 ) -> None:
     """Tag what is new in an archive, into a Delta table."""
     from kpe_spark.cli.nightly_display import run_and_report
     from kpe_spark.nightly import night
     from kpe_spark.nightly.settings import NightlySettings
 
-    run_and_report(night.run, NightlySettings.load(config, arguments.given(context)))
+    run_and_report(night.run, arguments.settings(NightlySettings, context))

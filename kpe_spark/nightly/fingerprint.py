@@ -8,14 +8,16 @@ import msgspec
 import numpy as np
 from xxhash import xxh3_64, xxh3_64_hexdigest
 
+from kpe_spark.columnar import strings
 from kpe_spark.extractor import Extractor
 from kpe_spark.model import CARD_FILE, Model
 from kpe_spark.models import BUNDLED
+from kpe_spark.terms.term_list import TermList
 from kpe_spark.text.keys import KEY_VERSION
 
 
 def recipe(extractor: Extractor, top: int) -> dict[str, Any]:
-    """Models and tables count by their content, never by their path."""
+    """Models, tables and lists count by their content, never by their path."""
     method, idf = extractor.method, extractor.idf
     is_model = isinstance(method, Model)
     return {
@@ -25,6 +27,7 @@ def recipe(extractor: Extractor, top: int) -> dict[str, Any]:
         "idf": _digest(idf.info.model_dump(), idf.hashes, idf.counts) if idf else None,
         "options": extractor.options.model_dump(mode="json", exclude={"idf"}),
         "top": top,
+        **{name: _list_digest(terms) for name, terms in extractor.lists.given().items()},
     }
 
 
@@ -46,6 +49,10 @@ def installation() -> dict[str, Any]:
 def _model_digest(model: Any) -> str:
     names = sorted(model.arrays)
     return _digest([model.info.model_dump(), names], *(model.arrays[name] for name in names))
+
+
+def _list_digest(terms: TermList) -> str:
+    return _digest(None, *strings.from_arrow(terms.wordings), terms.terms)
 
 
 def _digest(description: object, *arrays: np.ndarray) -> str:

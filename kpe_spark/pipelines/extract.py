@@ -3,18 +3,19 @@
 import json
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 from pyarrow import fs
 from pyspark.sql import functions as F
 
+from kpe_spark.documents import to_batches
 from kpe_spark.errors import KpeError
 from kpe_spark.extractor import Extractor, load
+from kpe_spark.fields import field_names
 from kpe_spark.formats.locations import locate
 from kpe_spark.formats.names import missing_columns, plain
 from kpe_spark.formats.options import ReadOptions
+from kpe_spark.idf.table import IdfTable
 from kpe_spark.pipelines.columns import text_columns
 from kpe_spark.pipelines.documents import Documents
 from kpe_spark.pipelines.idf import document_frequencies
@@ -23,58 +24,69 @@ from kpe_spark.pipelines.native_parquet import column
 from kpe_spark.pipelines.progress import Watcher
 from kpe_spark.pipelines.rows import Batches, LocalRows, Rows, SparkRows
 from kpe_spark.pipelines.settings import ExtractSettings, IdfSettings
-from kpe_spark.record import KEYPHRASES_TYPE, RECORD_SCHEMA
+from kpe_spark.record import RECORD_SCHEMA
 from kpe_spark.udfs import keyphrases_udf, ship
 
-KEYPHRASES = pa.field("keyphrases", KEYPHRASES_TYPE)
+KEYPHRASES = "keyphrases"
 IDF_FROM_INPUT = "input"
 
 
 def run(settings: ExtractSettings, watcher: Watcher | None = None) -> Summary:
     with Job(settings, watcher) as job:
-        extractor = load_extractor(settings, reachable_idf(job, settings.idf))
-
-        def check_columns(names: list[str]) -> None:
-            text_columns(names, settings)
-            fields = set(names) & set(RECORD_SCHEMA.names)  # `Title` is kept, as `title`
-            asked = [name for name in settings.keep or () if plain(name) not in fields]
-            if missing := [name for name in asked if name not in names]:
-                raise missing_columns("--keep", missing, names)
-
-        def transform(documents: Documents) -> Result:
-            fitted = extractor
-            if settings.idf == IDF_FROM_INPUT:
-                job.watcher.step("Counting words and phrases")
-                fitted = load_extractor(settings, _count_input(job, documents, settings))
-            job.watcher.step("Extracting")
-            return Result(with_keyphrases(documents, fitted, settings))
-
-        return job.run(transform, check_columns)
+        return _run(job, load_extractor(settings, reachable_idf(job, settings.idf)), settings)
 
 
 def run_on_text(text: str, settings: ExtractSettings) -> Summary:
-    """Tag one document, exactly as if it were a file's only record."""
-    with TemporaryDirectory(prefix="kpe-") as folder:
-        file = Path(folder, "text.jsonl")
-        file.write_text(json.dumps({"text": text}))
+    """Tag one document as a file's only record, in the field that a bare string is read as."""
+    with Job(settings) as loading:
+        extractor = load_extractor(settings, reachable_idf(loading, settings.idf))
+        fields = field_names(extractor.options.fields)
+        [field] = to_batches([text], fields, fields)[0].schema.names
+        if settings.fields:  # the input must have every field that the user names
+            options = extractor.options.model_copy(update={"fields": (field,)})
+            extractor = Extractor(extractor.method, options, extractor.idf, extractor.lists)
+        file = loading.scratch() / "text.jsonl"
+        file.write_text(json.dumps({field: text}))
         given = settings.model_dump(exclude=set(ReadOptions.model_fields), exclude_unset=True)
-        return run(ExtractSettings.parse(given | {"inputs": file}))
+        settings = ExtractSettings.parse(given | {"inputs": file, "fields": (field,)})
+        with Job(settings) as job:
+            return _run(job, extractor, settings)
+
+
+def _run(job: Job, extractor: Extractor, settings: ExtractSettings) -> Summary:
+    def check_columns(names: list[str]) -> None:
+        text_columns(names, settings)
+        fields = set(names) & set(RECORD_SCHEMA.names)  # `Title` is kept, as `title`
+        asked = [name for name in settings.keep or () if plain(name) not in fields]
+        if missing := [name for name in asked if name not in names]:
+            raise missing_columns("--keep", missing, names)
+
+    def transform(documents: Documents) -> Result:
+        fitted = extractor
+        if settings.idf == IDF_FROM_INPUT:
+            job.watcher.step("Counting words and phrases")
+            idf = IdfTable.read(_count_input(job, documents, settings))
+            fitted = Extractor(extractor.method, extractor.options, idf, extractor.lists)
+        job.watcher.step("Extracting")
+        return Result(with_keyphrases(documents, fitted, settings))
+
+    return job.run(transform, check_columns)
 
 
 def with_keyphrases(documents: Documents, extractor: Extractor, settings: ExtractSettings) -> Rows:
     """The kept columns, and `keyphrases` in place of any that the input had."""
     names = documents.schema.names
     read = extractor.columns(names)
-    wanted = {*RECORD_SCHEMA.names, *read, *(settings.keep or names)} - {KEYPHRASES.name}
+    wanted = {*RECORD_SCHEMA.names, *read, *(settings.keep or names)} - {KEYPHRASES}
     kept = [name for name in names if name in wanted]
-    schema = pa.schema([*map(documents.schema.field, kept), KEYPHRASES])
-    rows = documents.rows(dict.fromkeys([*kept, *read]), for_python=settings.udf != "pandas")
+    schema = pa.schema([*map(documents.schema.field, kept), (KEYPHRASES, extractor.result_type)])
+    rows = documents.rows(dict.fromkeys([*kept, *read]))
 
     if isinstance(rows, LocalRows):
         return rows.map(partial(_tag, lambda: extractor, read, settings.top, schema), schema)
     if settings.udf == "pandas":
         fields = column("text") if read == ["text"] else F.struct(list(map(column, read)))
-        keyphrases = keyphrases_udf(extractor, settings.top)(fields).alias(KEYPHRASES.name)
+        keyphrases = keyphrases_udf(extractor, settings.top)(fields).alias(KEYPHRASES)
         return SparkRows(schema, rows.frame.select(*map(column, kept), keyphrases))
     shipment = ship(rows.source.sparkSession, extractor)
     return rows.map(partial(_tag, shipment.open, read, settings.top, schema), schema)

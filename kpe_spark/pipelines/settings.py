@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 
 from kpe_spark.errors import KpeError
 from kpe_spark.formats.options import ReadOptions
-from kpe_spark.options import Location, Names, Options
+from kpe_spark.options import LoadOptions, Location, Names, Options
 
 _Inputs = Annotated[
     tuple[Annotated[Location, Field(min_length=1)], ...],
@@ -49,7 +49,7 @@ class JobSettings(ReadOptions):
         return []
 
 
-class ExtractSettings(JobSettings, Options):
+class ExtractSettings(JobSettings, LoadOptions):
     method: Location = "auto"
     top: int = Field(10, ge=1)
     keep: Names | None = None
@@ -61,12 +61,13 @@ class ExtractSettings(JobSettings, Options):
 
     @property
     def also_read(self) -> list[str]:
-        return [self.idf] if self.idf and self.idf != "input" else []
+        named = [self.stop_phrases, self.vocabulary, None if self.idf == "input" else self.idf]
+        return [name for name in named if name and isinstance(name, str)]
 
     @property
     def options(self) -> dict[str, Any]:
         """The extractor's options that were set, so that a model's own defaults stand."""
-        return self.model_dump(include=set(Options.model_fields), exclude_unset=True)
+        return self.model_dump(include=set(LoadOptions.model_fields), exclude_unset=True)
 
 
 class IdfSettings(JobSettings):

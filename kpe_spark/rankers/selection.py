@@ -1,6 +1,9 @@
 """Each document's best phrases, in order, with no near-duplicates."""
 
+from typing import NamedTuple
+
 import numpy as np
+import pyarrow as pa
 
 from kpe_spark.columnar.groups import longest_run
 from kpe_spark.columnar.hashing import NO_HASH, SEED, add_byte, find_slot, finish, table_size
@@ -15,14 +18,42 @@ _LONGEST_PART = 5
 _IGNORED = np.isin(np.arange(256), list(b" -_.'"))
 
 
+class Chosen(NamedTuple):
+    """Spans of `spelling`'s tokens, each with its passage, its score and any preferred term."""
+
+    spelling: Spelling
+    spans: Spans
+    passages: np.ndarray
+    scores: np.ndarray
+    terms: pa.StringArray | None = None
+
+
 def select(
-    batch: Analysis, ranking: Ranking, top: int, near_duplicates: bool
-) -> tuple[Spans, np.ndarray]:
-    scores = ranking.scores.round(DECIMALS)
+    batch: Analysis,
+    ranking: Ranking,
+    top: int,
+    near_duplicates: bool,
+    removed: np.ndarray | None = None,
+) -> Chosen:
+    spelling = spelling_of(batch)
+    _, spans, scores = best_phrases(spelling, ranking, top, near_duplicates, removed)
+    return Chosen(spelling, spans, batch.passage_of.take(spans.starts), scores)
+
+
+def best_phrases(
+    spelling: Spelling,
+    ranking: Ranking,
+    top: int,
+    near_duplicates: bool = True,
+    removed: np.ndarray | None = None,
+) -> tuple[np.ndarray, Spans, np.ndarray]:
+    """Their indices, spans and scores. A `removed` phrase still keeps its near-duplicates out."""
+    phrases, scores = ranking.phrases, ranking.scores.round(DECIMALS)
+    removed = np.zeros(len(scores), bool) if removed is None else removed
     limit = min(top, len(scores))
-    chosen, offsets = _select(spelling_of(batch), ranking.phrases, scores, limit, near_duplicates)
-    starts, ends, _ = ranking.phrases.spans
-    return Spans(starts.take(chosen), ends.take(chosen), offsets), scores.take(chosen)
+    chosen, offsets = _select(spelling, phrases, scores, removed, limit, near_duplicates)
+    starts, ends, _ = phrases.spans
+    return chosen, Spans(starts.take(chosen), ends.take(chosen), offsets), scores.take(chosen)
 
 
 @step
@@ -78,7 +109,12 @@ def _admit(spelling: Spelling, phrases: Phrases, phrase: int, seen: np.ndarray, 
 
 @kernel
 def _select(
-    spelling: Spelling, phrases: Phrases, scores: np.ndarray, top: int, near_duplicates: bool
+    spelling: Spelling,
+    phrases: Phrases,
+    scores: np.ndarray,
+    removed: np.ndarray,
+    top: int,
+    near_duplicates: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     starts, ends, documents = phrases.spans
     chosen = np.empty(len(scores), np.int32)
@@ -87,14 +123,15 @@ def _select(
     seen = np.empty(0, np.uint64)
     count = 0
     for document in range(len(documents) - 1):
-        waiting, longest = 0, 1
+        waiting, longest, most = 0, 1, top
         for phrase in range(documents[document], documents[document + 1]):
             heap[waiting] = phrase
             waiting += scores[phrase] > -np.inf
+            most += removed[phrase]
             longest = max(longest, ends[phrase] - starts[phrase])
         for at in range(waiting // 2 - 1, -1, -1):
             _sink(heap, waiting, at, scores)
-        size = table_size(min(top, waiting) * (1 + longest * min(longest, _LONGEST_PART)))
+        size = table_size(min(most, waiting) * (1 + longest * min(longest, _LONGEST_PART)))
         if size > len(seen):
             seen = np.empty(size, np.uint64)
         for slot in range(size):
@@ -105,6 +142,6 @@ def _select(
             _sink(heap, waiting, 0, scores)
             if near_duplicates or _admit(spelling, phrases, best, seen, size):
                 chosen[count] = best
-                count += 1
+                count += not removed[best]
         offsets[document + 1] = count
     return chosen[:count], offsets

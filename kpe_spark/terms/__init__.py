@@ -1,0 +1,1 @@
+"""Users' own words: stop phrases and vocabularies."""

@@ -1,0 +1,204 @@
+"""Lists of terms from files, as people and spreadsheets save them."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import fs
+
+from kpe_spark.errors import KpeError, NoTextColumn
+from kpe_spark.formats.batch import SetAside
+from kpe_spark.formats.lines import read_lines
+from kpe_spark.formats.listing import InputFile
+from kpe_spark.formats.locations import Location, locate
+from kpe_spark.formats.names import plain
+from kpe_spark.formats.options import ReadOptions
+from kpe_spark.formats.source import Source
+from kpe_spark.options import ListOptions, Terms
+from kpe_spark.terms.term_list import MOST_BYTES, TermList, TermLists
+
+# Best first. The later ones are too likely as entries to be the header of a lone column.
+_PLAIN_HEADINGS = """
+    preferred_term preferred_terms preferred_label preferred_name pref_label preflabel term terms
+    phrase phrases stop_phrase stop_phrases stop_word stop_words stopword stopwords keyphrase
+    keyphrases keyword keywords vocabulary descriptor_name mesh_heading mesh_term product_name name
+""".split()
+_TERM_HEADINGS = [
+    *_PLAIN_HEADINGS,
+    *"preferred canonical descriptor heading label concept product word title".split(),
+]
+_SYNONYM_HEADING = re.compile(
+    r"(.+_)?(syn|synonyms?|alias(es)?|variants?|alt|alternatives?|entry_terms?|abbreviations?"
+    r"|acronyms?|also_known_as|aka|(alt|alternate|alternative|other)_?(label|name|term)s?)(_?\d+|_s)?"
+)
+_ID_HEADING = re.compile(r"(.+_)?(id|ui|code|sku|uri)|")
+_TYPED_TABLE = re.compile(rb"PAR1|PK\x03\x04|(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*\"")
+_QUOTED = re.compile(r'"[^"]*"')
+# Not the comma of "Neoplasms, Lung" or of "2,4-D".
+_BARE_COMMA = re.compile(r"(?<!\d),(?! )|,(?![\d ])")
+_SEPARATORS = "\t,;|"
+_SAMPLE_LINES = 1000
+_TITLE_LINES = 5
+
+
+def read_lists(options: ListOptions) -> TermLists:
+    return TermLists(**{name: _read(name, getattr(options, name)) for name in TermLists._fields})
+
+
+def _read(option: str, given: Terms | None) -> TermList | None:
+    if given is None:
+        return None
+    name = given if isinstance(given, str) else option
+    terms = read_term_list(given) if isinstance(given, str) else TermList.of(option, given)
+    if len(terms.wordings):
+        return terms
+    if option == "vocabulary":
+        raise KpeError(f"{name} holds no terms, so no document could have a phrase.")
+    return None
+
+
+def read_term_list(name: str) -> TermList:
+    location = locate(name)
+    if location.info().type != fs.FileType.File:
+        raise KpeError(f"there is no file {name}. Give a file with one term or phrase a line.")
+    with location.open() as stored:
+        source = Source(name, stored, ReadOptions())
+        if _TYPED_TABLE.match(source.head):
+            header, rows = _typed_table(location)
+        else:
+            header, rows = _text_table(source)
+    return _to_terms(name, header, rows)
+
+
+def _to_terms(name: str, header: Sequence[str], rows: list[list[str]]) -> TermList:
+    """With no header, the first column holds the terms and all the others hold synonyms."""
+    table = pa.array(rows, pa.list_(pa.string()))
+    cells, row_of = table.flatten(), table.value_parent_indices().to_numpy()
+    column_of = np.arange(len(cells)) - table.offsets.to_numpy()[row_of]
+    term = _term_column(header) or 0
+    if header:
+        synonyms = [i for i, heading in enumerate(header) if _is_synonyms(heading)]
+        if synonyms and synonyms[-1] == len(header) - 1:  # a row may run on past the header
+            synonyms += range(len(header), column_of.max(initial=0) + 1)
+        read = np.flatnonzero(np.isin(column_of, [term, *synonyms]))
+        read = read[np.argsort(2 * row_of[read] + (column_of[read] != term), kind="stable")]
+        cells, row_of, column_of = cells.take(read), row_of[read], column_of[read]
+    cells = pc.if_else(column_of == term, cells, pc.replace_substring(cells, ";", "|"))
+    parts = pc.split_pattern(cells, "|")
+    return TermList.of_rows(name, parts.flatten(), row_of[parts.value_parent_indices().to_numpy()])
+
+
+def _is_synonyms(heading: str) -> bool:
+    return bool(_SYNONYM_HEADING.fullmatch(plain(heading[:200])))
+
+
+def _term_column(row: Sequence[str]) -> int | None:
+    """Which column holds the terms, if `row` is a header."""
+    names = [plain(cell[:200]) for cell in row]
+    for heading in _TERM_HEADINGS if len(row) > 1 else _PLAIN_HEADINGS:
+        if heading in names:
+            return names.index(heading)
+    if any(map(_is_synonyms, row[1:])):
+        others = (not (_is_synonyms(name) or _ID_HEADING.fullmatch(name)) for name in names)
+        return next((index for index, is_other in enumerate(others) if is_other), 0)
+    return None
+
+
+def _text_table(source: Source) -> tuple[list[str], list[list[str]]]:
+    lines = _lines(source)
+    header, separator, first = _find_header(lines) or ([], _separator(source.suffix, lines), 0)
+    if not separator:
+        return header, [[_unquoted(line.strip())] for line in lines[first:]]
+    reader = csv.reader(lines[first:], delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        return header, list(reader)
+    except csv.Error:
+        # Take quotes as plain characters, so that a stray one cannot swallow the rows below it.
+        rows = (line.strip("\r\n").split(separator) for line in lines[first:])
+        return header, [list(map(_unquoted, row)) for row in rows]
+
+
+def _lines(source: Source) -> list[str]:
+    """Without blank lines and comments. `#tag` is a hashtag, and `# note` a comment."""
+    lines: list[str] = []
+    for block in read_lines(source, source.encoding, split=False):
+        if isinstance(block, SetAside):
+            raise KpeError(f"{source.name} cannot be read: {block.reason} ({block.detail}).")
+        _check_size(source.name, block.positions[-1])
+        try:
+            text = b"".join(block.lines).decode()
+        except UnicodeDecodeError:
+            text = "\0"
+        if "\0" in text:
+            raise KpeError(f"{source.name} is not text. Save it as UTF-8, with one term a line.")
+        lines += [it for it in text.splitlines(True) if not (it.isspace() or it.startswith("# "))]
+    return lines
+
+
+def _check_size(name: str, size: int) -> None:
+    if size > MOST_BYTES:
+        raise KpeError(f"{name} is past the limit of {MOST_BYTES >> 20} MB for a list of terms.")
+
+
+def _find_header(lines: list[str]) -> tuple[list[str], str, int] | None:
+    """The header, its separator (none for one column), and the number of lines up to its end."""
+    for count, line in enumerate(lines[:_TITLE_LINES], 1):
+        separator = max(_SEPARATORS, key=line.count)
+        row = [_unquoted(cell.strip()) for cell in line.split(separator)]
+        # Below a title, or Excel's "sep=;", one familiar name could be an entry.
+        known = sum(plain(it[:200]) in _TERM_HEADINGS or _is_synonyms(it) for it in row)
+        is_prose = known < 2 and f"{separator} " in line and plain(row[0]) not in _PLAIN_HEADINGS
+        if _term_column(row) is not None and (count == 1 or known > 1) and not is_prose:
+            return row, separator if len(row) > 1 else "", count
+    return None
+
+
+def _separator(suffix: str, lines: list[str]) -> str:
+    sample = [_QUOTED.sub("", line.strip()) for line in lines[:: len(lines) // _SAMPLE_LINES + 1]]
+    if suffix == ".tsv" or any("\t" in line for line in sample):
+        return "\t"
+    commas = sum(bool(_BARE_COMMA.search(line)) for line in sample)
+    if sum(";" in line for line in sample) > commas:
+        return ";"
+    return "," if suffix == ".csv" or 2 * commas > len(sample) else ""
+
+
+def _unquoted(cell: str) -> str:
+    is_quoted = len(cell) > 1 and cell[0] == cell[-1] == '"'
+    return cell[1:-1].replace('""', '"') if is_quoted else cell
+
+
+def _typed_table(location: Location) -> tuple[list[str], list[list[str]]]:
+    """An Excel workbook, Parquet or JSON."""
+    try:
+        records = list(_records(location))
+        header = list(dict.fromkeys(chain.from_iterable(records)))
+    except NoTextColumn as error:
+        records, header = [], list(error.names)
+    if _term_column(header) is None:
+        raise KpeError(f"{location} has no column named term. It has: {', '.join(header)[:300]}.")
+    return header, [[_as_cell(record.get(name)) for name in header] for record in records]
+
+
+def _records(location: Location) -> Iterator[dict[str, object]]:
+    # Imported late: a text file should not wait for every format's libraries.
+    from kpe_spark.formats.reading import read_file
+    from kpe_spark.formats.tables import unreadable
+
+    size = 0
+    file = InputFile(location, location.info().size)
+    for batch in read_file(file, ReadOptions(fields=tuple(_TERM_HEADINGS))):
+        for fault in batch.set_aside:
+            raise unreadable(fault)
+        _check_size(str(location), size := size + batch.records.nbytes)
+        yield from batch.records.to_pylist()
+
+
+def _as_cell(value: object) -> str:
+    if isinstance(value, list):
+        return "|".join(map(_as_cell, value))
+    return "" if value is None else str(value)
