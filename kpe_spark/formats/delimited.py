@@ -90,7 +90,7 @@ def to_batches(source: Source, headings: list[str], blocks: Blocks) -> Iterator[
 def find_header(source: Source, wanted: Collection[str]) -> Header | None:
     """The row that names a wanted column, under the separator that best fits the rows below."""
     csv.field_size_limit(MAX_RECORD_BYTES)
-    lines = io.StringIO(source.head_text(source.encoding), newline="").readlines()
+    lines = io.StringIO(source.head_text, newline="").readlines()
     headers = []
     for separator in _SEPARATORS:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -276,7 +276,7 @@ def _unguarded(cell: str) -> str:
 
 
 def _first_row(source: Source) -> list[str]:
-    lines = source.head_text(source.encoding).splitlines()[:_SAMPLE_ROWS]
+    lines = source.head_text.splitlines()[:_SAMPLE_ROWS]
     first = next((line for line in lines if line.strip()), "")[:2000]
     row = next(csv.reader([first], delimiter=max(_SEPARATORS, key=first.count)), [])
     return [cell.strip() for cell in row] or [""]

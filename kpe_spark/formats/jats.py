@@ -12,6 +12,7 @@ from kpe_spark.formats.converting import Outcomes, convert_entries
 from kpe_spark.formats.languages import language_code
 from kpe_spark.formats.lines import Unreadable
 from kpe_spark.formats.markup import single_spaced
+from kpe_spark.formats.papers.notices import without_copyright
 from kpe_spark.formats.source import Source
 from kpe_spark.formats.xml_elements import XML_LANG, Node, raw_text, text_of
 
@@ -74,7 +75,7 @@ def _record(article: Node, meta: Node) -> dict[str, Any]:
         "id": _pmcid(ids) or ids.get("doi") or _pmid(ids),
         "title": _title(meta),
         "keywords": _keywords(meta, language),
-        "abstract": _abstract(meta, language),
+        "abstract": without_copyright(_abstract(meta, language) or "") or None,
         "sections": _sections(article),
         "references": [title for title, _ in cited if title],
         "reference_ids": [id for _, id in cited if id],

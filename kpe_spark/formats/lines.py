@@ -19,6 +19,7 @@ from kpe_spark.formats.batch import (
     SetAside,
     set_aside,
 )
+from kpe_spark.formats.encodings import is_utf8
 from kpe_spark.formats.source import Source
 
 Row = TypeVar("Row")
@@ -48,21 +49,23 @@ class Lines(NamedTuple):
         return Place(self.positions[index], self.numbers[index] if self.numbers else None)
 
 
-def read_lines(source: Source, encoding: str, split: bool = True) -> Iterator[Lines | SetAside]:
+def read_lines(
+    source: Source, encoding: str | None, split: bool = True
+) -> Iterator[Lines | SetAside]:
     """The lines that start in the source's span, and what cannot be given as a line.
 
     A file that cannot be entered in the middle belongs wholly to the span that starts it.
+    `encoding` is as `Source.encoding` gives it.
     """
     start, end = source.span
-    is_utf8 = codecs.lookup(encoding).name == "utf-8"
-    if source.compressed or not is_utf8 or not split:
+    if source.compressed or codecs.lookup(encoding or "utf-8").name != "utf-8" or not split:
         if start:
             return
         end = 1 << 63
     if start:
         # From one byte early, the first line is the rest of one that the span before has read.
         source.file.seek(start - 1)
-    chunks = utf8_chunks(source.file if start else source.stream, encoding)
+    chunks = utf8_chunks(source.file if start else source.stream, encoding or "utf-8")
 
     position, number = max(start - 1, 0), 1
     line_end = b"\r" if _ends_lines_with_cr(source.head) else b"\n"
@@ -86,6 +89,8 @@ def read_lines(source: Source, encoding: str, split: bool = True) -> Iterator[Li
         positions = list(accumulate(map(len, lines), initial=position))
         if position == 0:
             lines[0] = lines[0].removeprefix(codecs.BOM_UTF8)
+        if not encoding and not is_utf8(block):
+            lines = list(map(source.as_utf8, lines))
         first, last = bisect_left(positions, start), min(bisect_left(positions, end), len(lines))
         for index in range(first, last, BATCH_ROWS):
             rows = slice(index, min(index + BATCH_ROWS, last))

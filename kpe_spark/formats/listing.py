@@ -1,12 +1,15 @@
 """From the files, folders and globs that a user names to the files to read."""
 
 import glob
+import os
 import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
+from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote
 
+import msgspec
 from pyarrow import fs
 
 from kpe_spark.errors import KpeError
@@ -15,6 +18,9 @@ from kpe_spark.formats.locations import Locate, Location, locate
 
 SUMMARY_FILE = "_summary.json"
 SET_ASIDE_FILE = "_set-aside.jsonl"
+OUTPUT_VERSION = 1  # of every Parquet folder that a job writes; its summary holds it
+NOT_DATA = "not data, going by its name"
+NOT_A_FILE = "a link or device, not a file"
 
 # What we, Spark and Hadoop keep beside data. Other names that begin with "_" are data.
 _BOOKKEEPING = re.compile(
@@ -28,13 +34,19 @@ _STRAY = re.compile(
     re.I,
 )
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+_NO_FILE = {fs.FileType.NotFound: "a link that leads nowhere", fs.FileType.Unknown: NOT_A_FILE}
+
+
+class _Summary(msgspec.Struct):
+    version: int
+    written: int  # so that another program's file of this name is not taken for ours
 
 
 class InputFile(NamedTuple):
     location: Location
     size: int
     named: bool = True  # by the user, rather than found in a folder
-    stray: bool = False
+    stray: str = ""  # why it is skipped
     partition: tuple[tuple[str, str | None], ...] = ()  # from folders such as day=2024-05-01
     modified: int = 0  # nanoseconds since 1970
 
@@ -62,7 +74,7 @@ def _expand(name: str, location: Location) -> Iterator[InputFile]:
         for file in delta.current_files(location):
             yield InputFile(file.location, file.size, named=False, partition=file.partition)
     elif info.type == fs.FileType.Directory:
-        yield from _files_below(location, location.entries(recursive=True))
+        yield from _files_below(location, _entries(location, recursive=True))
     elif info.type == fs.FileType.Unknown:
         raise KpeError(f"{name} is not a regular file. Save what it gives to a file first.")
     elif not glob.has_magic(location.path):
@@ -82,18 +94,29 @@ def _expand(name: str, location: Location) -> Iterator[InputFile]:
 def _matches(folder: Location, pattern: list[str]) -> Iterator[fs.FileInfo]:
     """The files that match a glob, or lie in a folder that does."""
     if not pattern:
-        yield from folder.entries(recursive=True)
+        yield from _entries(folder, recursive=True)
         return
     first, *rest = pattern
     if first == "**":
         yield from _matches(folder, rest)
-    for entry in folder.entries():
+    for entry in _entries(folder):
         if not fnmatchcase(entry.base_name, first):
             continue
         if entry.type == fs.FileType.Directory:
             yield from _matches(folder.child(entry.base_name), pattern if first == "**" else rest)
         elif not rest:
             yield entry
+
+
+def _entries(folder: Location, recursive: bool = False) -> list[fs.FileInfo]:
+    """With the links that lead nowhere, which pyarrow leaves out."""
+    entries = {entry.path: entry for entry in folder.entries(recursive)}
+    levels = os.walk(folder.path, followlinks=True) if folder.is_local else ()
+    for parent, _, names in islice(levels, None if recursive else 1):
+        for path in (os.path.join(parent, name) for name in names):
+            if path not in entries and os.path.islink(path):
+                entries[path] = fs.FileInfo(path, fs.FileType.NotFound)
+    return [entries[path] for path in sorted(entries)]
 
 
 def _files_below(root: Location, entries: list[fs.FileInfo]) -> Iterator[InputFile]:
@@ -104,15 +127,27 @@ def _files_below(root: Location, entries: list[fs.FileInfo]) -> Iterator[InputFi
                 f"{root} holds a Delta table, whose folder also keeps deleted rows. "
                 "Name the table's own folder, with no wildcard."
             )
-        if entry.type == fs.FileType.File and not _BOOKKEEPING.search(relative):
+        location = root._replace(path=entry.path)
+        if entry.is_file and entry.base_name == SUMMARY_FILE:
+            _check_version(location)
+        if entry.type != fs.FileType.Directory and not _BOOKKEEPING.search(relative):
             yield InputFile(
-                root._replace(path=entry.path),
-                entry.size,
+                location,
+                entry.size or 0,
                 named=False,
-                stray=bool(_STRAY.search(relative)),
+                stray=NOT_DATA if _STRAY.search(relative) else _NO_FILE.get(entry.type, ""),
                 partition=_partition(relative),
                 modified=entry.mtime_ns or 0,
             )
+
+
+def _check_version(summary: Location) -> None:
+    try:
+        version = msgspec.json.decode(summary.read_bytes(), type=_Summary).version
+    except msgspec.DecodeError:
+        return
+    if version > OUTPUT_VERSION:
+        raise KpeError(f"{summary.parent} is from a later kpe-spark. Upgrade to read it.")
 
 
 def is_data(relative: str) -> bool:

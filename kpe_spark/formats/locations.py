@@ -69,6 +69,10 @@ class Location(NamedTuple):
     def open(self) -> pa.NativeFile:
         return self.filesystem.open_input_file(self.path)
 
+    def read_bytes(self) -> bytes:
+        with self.open() as stored:
+            return stored.read()
+
     def create(self) -> pa.NativeFile:
         return self.filesystem.open_output_stream(self.path, compression=None)
 

@@ -18,7 +18,7 @@ def recognises(source: Source) -> bool:
         not source.named or source.suffix in _OTHER_FORMATS
     ):
         return False
-    text = source.head_text(source.encoding)
+    text = source.head_text
     return text.count("\0") + text.count("\ufffd") <= max(1, _MOST_NOISE * len(text))
 
 

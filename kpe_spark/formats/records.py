@@ -15,7 +15,7 @@ from kpe_spark.formats.batch import MAX_COLUMNS, Batch, Reason, SetAside, set_as
 from kpe_spark.formats.names import renamed
 from kpe_spark.formats.source import Source
 from kpe_spark.formats.times import TimeReader
-from kpe_spark.formats.types import as_text, portable, to_array, to_json
+from kpe_spark.formats.types import as_text, portable, to_array, to_json, to_python
 from kpe_spark.record import RECORD_SCHEMA
 
 Column: TypeAlias = Sequence[Any] | pa.Array
@@ -111,7 +111,7 @@ class RecordBuilder:
 
         if isinstance(column, pa.TimestampArray):
             column = column.cast(pa.string())
-        values = column.to_pylist() if isinstance(column, pa.Array) else column
+        values = to_python(column) if isinstance(column, pa.Array) else column
         if pa.types.is_timestamp(kind):
             self._times.learn_order(values)
         convert = self._converter(name)
@@ -167,7 +167,7 @@ def _is_in_calendar(array: pa.Array) -> bool:
 
 
 def _value(column: Column, row: int) -> object:
-    return column[row].as_py() if isinstance(column, pa.Array) else column[row]
+    return to_python(column.slice(row, 1))[0] if isinstance(column, pa.Array) else column[row]
 
 
 def _string(value: object) -> str | None:

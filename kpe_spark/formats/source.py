@@ -18,9 +18,8 @@ from functools import cached_property, partial
 from pathlib import PurePosixPath
 from typing import IO, Any, NamedTuple
 
-from charset_normalizer import from_bytes
-
 from kpe_spark.formats.batch import MAX_EXPANSION, Batch, Place, Reason, set_aside
+from kpe_spark.formats.encodings import WESTERN, find_encoding, from_western, is_utf8
 from kpe_spark.formats.options import ReadOptions
 
 if sys.version_info >= (3, 14):
@@ -124,34 +123,40 @@ class Source:
             copy.seek(0)
             yield copy
 
+    @property
+    def encoding(self) -> str | None:
+        """That of the whole file, or None if each line has to go through `as_utf8`."""
+        return self.options.encoding or ("utf_16" if self._head_encoding == "utf_16" else None)
+
+    def as_utf8(self, line: bytes) -> bytes:
+        """A line that is UTF-8 is never read as anything else, whatever the others hold."""
+        if is_utf8(line):
+            return line
+        found = find_encoding(line) if self._head_is_ascii else self._head_encoding
+        return from_western(line) if found == WESTERN else line
+
     @cached_property
-    def encoding(self) -> str:
-        """If none fits it is UTF-8, under which the lines that are not get set aside."""
-        if self.options.encoding:
-            return self.options.encoding
-        sample = self.head
-        if len(sample) == HEAD_BYTES or self.damage:
-            sample = sample.rstrip(_NON_ASCII)  # it may end in half a character
-        if json.detect_encoding(sample).startswith("utf-8") and _is_mostly_utf8(sample):
-            return "utf-8"
-        match = from_bytes(sample, cp_isolation=["utf_16", "cp1252"]).best()
-        return match.encoding if match else "utf-8"
+    def head_text(self) -> str:
+        head = self.head
+        if not self.encoding and not is_utf8(head):
+            head = b"".join(map(self.as_utf8, head.splitlines(keepends=True)))
+        return head.decode(self.encoding or "utf-8", "replace").removeprefix("\ufeff")
+
+    @cached_property
+    def _head_encoding(self) -> str | None:
+        may_end_in_half_a_character = len(self.head) == HEAD_BYTES or self.damage
+        if may_end_in_half_a_character and b"\0" not in self.head:
+            return find_encoding(self.head.rstrip(_NON_ASCII))
+        return find_encoding(self.head)
+
+    @cached_property
+    def _head_is_ascii(self) -> bool:
+        return self.head.rstrip(_NON_ASCII).isascii()
 
     def damaged(self) -> Batch:
         """For a reader that `damage` leaves with nothing to go on."""
         fault = set_aside(self.name, Place(0), Reason.DAMAGED_FILE, self.damage or "", self.head)
         return Batch(self.name, set_aside=[fault])
-
-    def head_text(self, encoding: str) -> str:
-        return self.head.decode(encoding, "replace").removeprefix("\ufeff")
-
-
-def _is_mostly_utf8(sample: bytes) -> bool:
-    """Windows-1252 is almost never valid UTF-8 by chance, so a few bad bytes are strays."""
-    text = sample.decode(errors="surrogateescape")
-    strays = len(text) - len(sample.decode(errors="ignore"))
-    valid = len(text) - len(sample.translate(None, _NON_ASCII)) - strays
-    return 2 * valid >= strays or text.startswith("\ufeff")
 
 
 def _read_some(file: IO[bytes]) -> Callable[[int], bytes]:

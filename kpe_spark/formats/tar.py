@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Self
 
 from kpe_spark.formats.batch import Batch, Reason, refused, skipped
+from kpe_spark.formats.listing import NOT_A_FILE
 from kpe_spark.formats.source import ReadMember, Source
 
 _MAX_HEADER_BYTES = 1 << 20
@@ -49,7 +50,7 @@ def _read_entry(
     if member.isfile() and (content := archive.extractfile(member)):
         yield from read_member(path, content)
     elif not member.isdir():
-        yield skipped(f"{source.name}/{path}", "a link or device, not a file")
+        yield skipped(f"{source.name}/{path}", NOT_A_FILE)
 
 
 def _damaged(source: Source, position: int, detail: str) -> Batch:

@@ -4,9 +4,11 @@ Values that share no type become text: strings as they are, anything else as JSO
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -27,6 +29,29 @@ def as_text(value: object) -> str | None:
     if isinstance(value, dict | list | tuple | bool):
         return to_json(value).decode()
     return str(msgspec.to_builtins(value, enc_hook=str))
+
+
+def to_python(values: pa.Array | pa.RecordBatch) -> list[Any]:
+    """Like `to_pylist`, but a time that Python cannot hold, such as "infinity", becomes text."""
+    try:
+        return values.to_pylist()
+    except (OverflowError, ValueError):
+        array = values.to_struct_array() if isinstance(values, pa.RecordBatch) else values
+        return list(map(_python_value, array))
+
+
+def _python_value(value: pa.Scalar) -> object:
+    with suppress(OverflowError, ValueError):
+        return value.as_py()
+    if isinstance(value, pa.StructScalar):
+        return {name: _python_value(member) for name, member in value.items()}
+    if isinstance(value, pa.MapScalar):
+        return [tuple(pair.values()) for pair in to_python(value.values)]
+    if isinstance(value, pa.ListScalar):
+        return to_python(value.values)
+    time = pa.repeat(value, 1).to_numpy(zero_copy_only=False)[0]
+    is_zoned = getattr(value.type, "tz", None)
+    return str(np.datetime_as_string(time, timezone="UTC") if is_zoned else time)
 
 
 def to_array(values: Sequence[Any]) -> pa.Array:
@@ -120,7 +145,7 @@ def _convert(column: pa.Array, kind: pa.DataType) -> pa.Array:
     if column.type == kind:
         return column
     if kind == pa.string() and portable(column.type) != kind:
-        return _text_array(column.to_pylist())
+        return _text_array(to_python(column))
     return pc.cast(column, options=pc.CastOptions(kind, allow_time_truncate=True))
 
 

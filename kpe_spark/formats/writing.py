@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from kpe_spark.formats.delimited import FORMULA
 from kpe_spark.formats.locations import Location
-from kpe_spark.formats.types import as_text
+from kpe_spark.formats.types import as_text, to_python
 
 _ROW_GROUP_BYTES = 32 << 20
 # As small as the default, snappy, and quicker to write.
@@ -41,7 +41,7 @@ def json_lines(rows: Iterable[object]) -> bytes:
 
 
 def _render_json(records: pa.RecordBatch) -> bytes:
-    return json_lines(records.to_pylist())
+    return json_lines(to_python(records))
 
 
 def _render_csv(records: pa.RecordBatch) -> bytes:
@@ -53,7 +53,7 @@ def _csv_header(schema: pa.Schema) -> bytes:
 
 
 def _cells(column: pa.Array) -> list[str | None]:
-    cells = [as_text(value) for value in column.to_pylist()]
+    cells = [as_text(value) for value in to_python(column)]
     if column.type != pa.string():
         return cells
     return [f"'{cell}" if cell and FORMULA.match(cell) else cell for cell in cells]

@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Iterator
 
 from kpe_spark.formats.batch import Batch, Reason, refused, skipped
+from kpe_spark.formats.listing import NOT_A_FILE
 from kpe_spark.formats.source import ReadMember, Source
 
 # What zipfile raises on a damaged, encrypted or unusually compressed archive.
@@ -42,7 +43,7 @@ def read(source: Source, read_member: ReadMember, first: re.Pattern[str]) -> Ite
         for member in members:
             name = f"{source.name}/{member.filename}"
             if stat.S_ISLNK(member.external_attr >> 16):
-                yield skipped(name, "a link or device, not a file")
+                yield skipped(name, NOT_A_FILE)
             elif member.flag_bits & 1:
                 yield _damaged(name, "it is encrypted; unpack the archive first")
             elif member.header_offset < 0:

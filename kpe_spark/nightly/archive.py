@@ -16,12 +16,12 @@ from kpe_spark.formats.options import ReadOptions
 from kpe_spark.nightly.fingerprint import installation
 from kpe_spark.nightly.ledger import Ledger
 from kpe_spark.nightly.settings import NightlySettings
-from kpe_spark.nightly.storage import SEEN, Desk, read_bytes
+from kpe_spark.nightly.storage import SEEN, Desk
 from kpe_spark.nightly.survey import Arrival, Survey, survey_files
-from kpe_spark.nightly.workers import Workers, groups
+from kpe_spark.nightly.workers import Workers
 from kpe_spark.pipelines.parsing import detached, file_contents, named_for_workers, received
 from kpe_spark.pipelines.rows import Batches
-from kpe_spark.pipelines.tasks import TASK_BYTES, weight
+from kpe_spark.pipelines.tasks import TASK_BYTES, groups, weight
 
 # Surveying is about this many times faster than tagging.
 SURVEY_SPEED = 16
@@ -66,7 +66,7 @@ class Archive:
         stamp, was_quiet, survey = self._seen.files[name]
         may_be_finished = survey.unfinished and self.is_quiet(file) and not was_quiet
         is_same = stamp == self._stamps[name] and not may_be_finished
-        return survey if is_same and ledger.holds(survey.content) else None
+        return survey if is_same and survey.is_in(ledger) else None
 
     def remember(self, file: InputFile, survey: Survey) -> None:
         name = str(file.location)
@@ -131,7 +131,7 @@ def _stamp(file: InputFile) -> Stamp:
 
 def _read_seen(root: Location, reader: str) -> _Seen:
     try:
-        seen = msgspec.msgpack.decode(read_bytes(root.child(SEEN)), type=_Seen)
+        seen = msgspec.msgpack.decode(root.child(SEEN).read_bytes(), type=_Seen)
     except (OSError, msgspec.DecodeError):
         return _Seen(reader)
     return seen if seen.reader == reader else _Seen(reader)

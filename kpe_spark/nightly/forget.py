@@ -10,7 +10,7 @@ from kpe_spark.formats.locations import Location
 from kpe_spark.nightly.keys import DELETED_SCHEMA, KeyFile, Role, Scan, keys_of, write_keys
 from kpe_spark.nightly.settings import ForgetSettings
 from kpe_spark.nightly.step import Step, attempt
-from kpe_spark.nightly.storage import SET_ASIDE, read_bytes, remove, token_in
+from kpe_spark.nightly.storage import SET_ASIDE, remove, token_in
 from kpe_spark.nightly.summary import NightlySummary
 from kpe_spark.nightly.sweep import sweep, unlisted_files
 from kpe_spark.nightly.table import Table
@@ -46,7 +46,7 @@ def run(settings: ForgetSettings, watcher: Watcher | None = None) -> NightlySumm
 
 def _read_ids(file: Location) -> list[str]:
     try:
-        content = read_bytes(file)
+        content = file.read_bytes()
         lines = content.decode(json.detect_encoding(content)).splitlines()
     except FileNotFoundError:
         raise KpeError(f"{file} does not exist.") from None

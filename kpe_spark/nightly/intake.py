@@ -11,22 +11,22 @@ import numpy as np
 import pyarrow as pa
 
 from kpe_spark.errors import KpeError
-from kpe_spark.fields import field_names, sources
 from kpe_spark.formats.batch import DELETION, Batch, Reason, SetAside
-from kpe_spark.formats.names import no_text_column
 from kpe_spark.formats.reading import read_file
 from kpe_spark.formats.source import Source, Span
 from kpe_spark.formats.writing import json_lines
+from kpe_spark.nightly.checks import check_reading
 from kpe_spark.nightly.keys import DELETED_SCHEMA, KeyFile, Role, keys_of, write_keys
 from kpe_spark.nightly.ledger import Content
 from kpe_spark.nightly.schema import days_of, to_rows
+from kpe_spark.nightly.sealing import Changed, Prefix, sealed
 from kpe_spark.nightly.settings import NightlySettings
 from kpe_spark.nightly.storage import Desk
-from kpe_spark.nightly.survey import Arrival, Changed, Prefix, Shape, Survey, past_hole, sealed
-from kpe_spark.nightly.workers import Workers, groups
+from kpe_spark.nightly.survey import Arrival, Shape, Survey, past_hole
+from kpe_spark.nightly.workers import Workers
 from kpe_spark.pipelines.parcels import Tally, tally_of
 from kpe_spark.pipelines.rows import pack
-from kpe_spark.pipelines.tasks import MIN_TASK_BYTES, TASK_BYTES, weight
+from kpe_spark.pipelines.tasks import MIN_TASK_BYTES, TASK_BYTES, groups, spans, weight
 
 SET_ASIDE_SUFFIX = ".jsonl"
 
@@ -120,9 +120,7 @@ def _pieces(novelty: Novelty, share: int) -> list[_Piece]:
     else:
         first, size, count = 0, survey.stored_size, 1 if novelty.start.lines else count
     count = max(count, 1)
-    starts = [first + size * index // count for index in range(count)]
-    spans = map(Span, starts, [*starts[1:], sys.maxsize])
-    return [_Piece(novelty, span, novelty.weight / count) for span in spans]
+    return [_Piece(novelty, span, novelty.weight / count) for span in spans(count, size, first)]
 
 
 def _read_task(desk: Desk, settings: NightlySettings, task: tuple[int, list[_Piece]]) -> Intake:
@@ -135,7 +133,6 @@ def _read_task(desk: Desk, settings: NightlySettings, task: tuple[int, list[_Pie
         for novelty, span, _ in pieces:
             try:
                 for batch in _checked(novelty, span, settings, intake):
-                    intake.tally.add(tally_of(batch))
                     intake.read[novelty.name] += len(batch.records)
                     intake.broken[novelty.name] += len(batch.set_aside)
                     faults_file.write(json_lines(fault._asdict() for fault in batch.set_aside))
@@ -153,30 +150,26 @@ def _read_task(desk: Desk, settings: NightlySettings, task: tuple[int, list[_Pie
 def _checked(
     novelty: Novelty, span: Span, settings: NightlySettings, intake: Intake
 ) -> Iterator[Batch]:
-    """The new batches, watched for signs that the file is half written or has nothing to tag."""
-    wanted = {column for name in field_names(settings.fields) for column in sources(name)}
-    names: dict[str, None] = {}
-    is_cut_off = ends_badly = has_events = False
+    """The new batches, watched for signs that the file is half written or is being misread."""
+    tally = Tally()
+    is_cut_off = ends_badly = False
     for batch in _new_batches(novelty, span, settings):
-        names |= dict.fromkeys(batch.records.schema.names if len(batch.records) else ())
-        has_events |= bool(batch.events)
+        tally.add(tally_of(batch))
         own_faults = {fault.reason for fault in batch.set_aside if fault.file == novelty.name}
         is_cut_off |= Reason.DAMAGED_FILE in own_faults
         ends_badly = not own_faults.isdisjoint(_SIGNS_OF_A_CUT)
         yield batch
-    if (
-        novelty.survey.shape == Shape.WHOLE
-        and not novelty.arrival.quiet
-        and (is_cut_off or ends_badly)
-    ):
+    intake.tally.add(tally)
+    is_growing = novelty.survey.shape == Shape.WHOLE and not novelty.arrival.quiet
+    if is_growing and (is_cut_off or ends_badly):
         intake.cut_off.add(novelty.name)
-    elif names and not (wanted & set(names) or has_events or span.start or novelty.start.lines):
-        raise no_text_column(novelty.name, list(names))
+    elif not (span.start or novelty.start.lines or tally.events):
+        check_reading(novelty.name, tally, settings)
 
 
 def _new_batches(novelty: Novelty, span: Span, settings: NightlySettings) -> Iterator[Batch]:
     file, survey = novelty.arrival.file, novelty.survey
-    with sealed(novelty.arrival.stored, survey) as (stored, _, _):
+    with sealed(novelty.arrival.stored, (survey.stored_size, survey.seal)) as (stored, _, _):
         if survey.shape == Shape.WHOLE:
             yield from read_file(file, settings, span, stored)
             return

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from kpe_spark.formats.locations import Location
 from kpe_spark.formats.types import unify
 from kpe_spark.nightly.schema import hashes
-from kpe_spark.nightly.storage import Desk, damaged, read_bytes
+from kpe_spark.nightly.storage import Desk, damaged
 
 HASH_RANGE = 1 << 63
 POST_COLUMNS = ["id", "namespace", "updated_at", "text_hash"]
@@ -131,7 +131,7 @@ def _rows(file: Location, role: Role) -> pa.Table:
     # A broken line cannot be parsed, so anything in it that could be an id is taken for one.
     ids: list[str] = []
     rows: list[int] = []
-    for row, line in enumerate(read_bytes(file).splitlines()):
+    for row, line in enumerate(file.read_bytes().splitlines()):
         raw = msgspec.json.decode(line)["raw"].replace("\\/", "/")
         words = {word for pattern in _MAY_BE_IDS for word in pattern.findall(raw)}
         words |= {word.strip(":") for word in words}

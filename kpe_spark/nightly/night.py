@@ -1,26 +1,22 @@
 """`kpe nightly`: bring the table up to date with the archive, and with the current fingerprint."""
 
-import os
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from functools import partial
 
 import numpy as np
 
 from kpe_spark.errors import KpeError
-from kpe_spark.fields import KNOWN_FIELDS
 from kpe_spark.formats.listing import InputFile
 from kpe_spark.formats.locations import Location, locate
-from kpe_spark.formats.reading import named_format
 from kpe_spark.formats.source import COMPRESSED_SUFFIXES
 from kpe_spark.nightly.archive import SURVEY_SPEED, Archive
+from kpe_spark.nightly.checks import NamedColumns, check_apart, check_settings
 from kpe_spark.nightly.fingerprint import fingerprint, recipe
 from kpe_spark.nightly.intake import Intake, Novelty, take_in
 from kpe_spark.nightly.ledger import Ledger
-from kpe_spark.nightly.outputs import Stored, stored_batches
-from kpe_spark.nightly.schema import other_fields, with_other_fields
+from kpe_spark.nightly.outputs import Stored
 from kpe_spark.nightly.settings import NightlySettings
 from kpe_spark.nightly.step import Step, attempt
 from kpe_spark.nightly.storage import Desk, token_in
@@ -30,7 +26,7 @@ from kpe_spark.nightly.sweep import sweep
 from kpe_spark.nightly.table import DataFile, Table
 from kpe_spark.nightly.verdicts import Verdicts
 from kpe_spark.nightly.workers import Workers
-from kpe_spark.pipelines.extract import IDF_FROM_INPUT, load_extractor, reachable_idf
+from kpe_spark.pipelines.extract import load_extractor, reachable_idf
 from kpe_spark.pipelines.job import Job
 from kpe_spark.pipelines.parcels import Tally
 from kpe_spark.pipelines.progress import Watcher
@@ -46,7 +42,7 @@ _TRIES_A_FILE = 3
 
 def run(settings: NightlySettings, watcher: Watcher | None = None) -> NightlySummary:
     """Raises for a wrong setting. Files that could not be read are the summary's `faults`."""
-    _check(settings)
+    check_settings(settings)
     with Job(settings, watcher) as job:
         return _Night(settings, job).run()
 
@@ -61,11 +57,12 @@ class _Night:
         self._summary.fingerprint = fingerprint(self._recipe)
 
         root = job.locate(settings.output)
-        _check_apart(root, [job.locate(name) for name in settings.inputs])
+        check_apart(root, [job.locate(name) for name in settings.inputs])
         self._table = Table.open(root)
         if not (self._table.exists or settings.inputs):
             raise KpeError(f"there is no table at {root} to retag.")
         self._archive = Archive(settings, self._workers, root)
+        self._named = NamedColumns(settings)
         self._done: set[str] = set()
         self._changes: Counter[str] = Counter()
         self._tally = Tally()
@@ -80,7 +77,8 @@ class _Night:
             self._table = self._table.created()
             while pending:
                 pending = self._advance(pending)
-            self._check_retagged_fields()
+            if self._stale(self._table):
+                self._named.check_retag(self._table)
             while self._stale(self._table):
                 _, self._table = attempt(self._table, self._workers, self._retag)
             summary.swept_files = sweep(self._table)
@@ -169,6 +167,7 @@ class _Night:
                 for name, why in intake.refused.items():
                     self._note(name, Survey(fault=why))
                 return changed | intake.changed
+            self._named.check_step(intake.tally, step.table, self._archive.files)
             step.state.contents = ledger.contents
             self._commit(step, intake)
             self._count(intake, novelties)
@@ -214,19 +213,6 @@ class _Night:
             if file.fingerprint != self._summary.fingerprint and first <= file.day <= last
         ]
 
-    def _check_retagged_fields(self) -> None:
-        """A misspelt field would replace every row's phrases with none."""
-        unseen = set(other_fields(self._settings.fields)) - KNOWN_FIELDS
-        if not (unseen and self._stale(self._table)):
-            return
-        for file in reversed(self._table.files):
-            for rows in stored_batches(self._table.root, file):
-                found = with_other_fields(rows, sorted(unseen))
-                unseen = {name for name in unseen if found[name].null_count == len(found)}
-                if not unseen:
-                    return
-        raise KpeError(f"no row of the table has {' or '.join(sorted(unseen))}. Check --fields.")
-
     def _retag(self, step: Step) -> None:
         self._job.watcher.step(f"Retagging, step {self._summary.steps + 1}")
         if files := self._stale(step.table):
@@ -262,46 +248,12 @@ def _novelties(surveyed: Sequence[tuple[Arrival, Survey | None]], ledger: Ledger
     """What is new in each file, given the files before it. It is entered in `ledger`."""
     novelties = []
     for arrival, survey in surveyed:
-        if survey and not ledger.holds(survey.content):
+        if survey and not survey.is_in(ledger):
             start = ledger.beginning_of(survey.content)
             novelties.append(Novelty(arrival, survey, start))
             ledger.extend(start, survey.content)
             if survey.ended_lines and survey.ended_lines.lines:
                 ledger.add(survey.ended_lines)  # in case that last line goes on after all
+            if survey.twin:
+                ledger.add(survey.twin)
     return novelties
-
-
-def _check(settings: NightlySettings) -> None:
-    if settings.idf == IDF_FROM_INPUT:
-        raise KpeError(
-            "--idf input would give a post other phrases from night to night. "
-            "Build a table with kpe idf, and give its path."
-        )
-    if not settings.inputs and not settings.retag:
-        raise KpeError("there is nothing to read. Name the archive's folder, or a glob.")
-    if settings.days and not settings.retag:
-        raise KpeError("--days says which days to retag, so it needs --retag.")
-    if settings.overwrite:
-        raise KpeError("kpe nightly never overwrites its table. To tag it anew, use --retag.")
-    if settings.format:
-        named_format(settings.format)
-
-
-def _check_apart(table: Location, inputs: list[Location]) -> None:
-    def parts(location: Location) -> list[str]:
-        name = os.path.realpath(location.path) if location.is_local else str(location)
-        return name.rstrip("/").split("/")
-
-    for archive in inputs:
-        if _overlap(parts(table), parts(archive)):
-            raise KpeError(f"the table {table} and the archive {archive} must lie apart.")
-
-
-def _overlap(folder: list[str], patterns: list[str]) -> bool:
-    """Whether one lies in the other. A glob that reached the table would feed it its own rows."""
-    for name, pattern in zip(folder, patterns, strict=False):
-        if pattern == "**":
-            return True
-        if name != pattern and not fnmatchcase(name, pattern):
-            return False
-    return True

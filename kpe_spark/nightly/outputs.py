@@ -11,9 +11,6 @@ import pyarrow.parquet as pq
 
 from kpe_spark.errors import KpeError
 from kpe_spark.extractor import Extractor
-from kpe_spark.formats.batch import BATCH_ROWS
-from kpe_spark.formats.locations import Location
-from kpe_spark.formats.types import conform
 from kpe_spark.formats.writing import write_parquet
 from kpe_spark.nightly.fingerprint import fingerprint, installation
 from kpe_spark.nightly.intake import Parcel
@@ -26,9 +23,10 @@ from kpe_spark.nightly.schema import (
     with_other_fields,
 )
 from kpe_spark.nightly.storage import Desk, with_folder
-from kpe_spark.nightly.table import DataFile
-from kpe_spark.nightly.workers import Workers, groups
+from kpe_spark.nightly.table import DataFile, stored_batches
+from kpe_spark.nightly.workers import Workers
 from kpe_spark.pipelines.rows import Batches, unpack
+from kpe_spark.pipelines.tasks import groups
 from kpe_spark.udfs import ship
 
 FILE_BYTES = 128 << 20
@@ -189,10 +187,3 @@ def _batches(desk: Desk, part: Parcel | Stored) -> Batches:
             yield unpack(file.read_at(part.length, part.offset))
     else:
         yield from stored_batches(desk.root, part.file)
-
-
-def stored_batches(root: Location, file: DataFile) -> Batches:
-    rows = min(BATCH_ROWS, 1 + _MIN_TASK_BYTES * file.rows // file.size)
-    with root.child(file.path).open() as stored:
-        for batch in pq.ParquetFile(stored).iter_batches(rows, use_threads=False):
-            yield conform(batch, FILE_SCHEMA)

@@ -8,11 +8,10 @@ from pyspark.sql import DataFrame, SparkSession
 
 from kpe_spark.errors import KpeError
 from kpe_spark.formats.locations import Location, locate
-from kpe_spark.nightly.outputs import stored_batches
 from kpe_spark.nightly.schema import DAY, TABLE_SCHEMA
-from kpe_spark.nightly.table import DataFile, Table
+from kpe_spark.nightly.table import DataFile, Table, stored_batches
 from kpe_spark.pipelines.native_parquet import spark_finds
-from kpe_spark.pipelines.rows import Batches, spark_schema
+from kpe_spark.pipelines.rows import Batches, spark_schema, task_rows
 
 
 def read_table(spark: SparkSession, path: str | Path) -> DataFrame:
@@ -26,12 +25,9 @@ def read_table(spark: SparkSession, path: str | Path) -> DataFrame:
     if spark_finds(root.child(files[0].path)):
         uris = [root.child(file.path).uri for file in files]
         return spark.read.schema(schema).option("basePath", root.uri).parquet(*uris)
-    numbers = spark.range(len(files), numPartitions=len(files))
-    return numbers.mapInArrow(partial(_read_files, root, files), schema)
+    return task_rows(spark, len(files), partial(_read_file, root, files), TABLE_SCHEMA).frame
 
 
-def _read_files(root: Location, files: list[DataFile], numbers: Batches) -> Batches:
-    for batch in numbers:
-        for file in map(files.__getitem__, batch["id"].to_pylist()):
-            for rows in stored_batches(root, file):
-                yield rows.append_column(DAY, pa.repeat(file.day, len(rows)))
+def _read_file(root: Location, files: list[DataFile], task: int) -> Batches:
+    for rows in stored_batches(root, files[task]):
+        yield rows.append_column(DAY, pa.repeat(files[task].day, len(rows)))

@@ -19,7 +19,6 @@ from kpe_spark.nightly.storage import (
     Desk,
     files_in,
     new_token,
-    read_bytes,
     remove,
     remove_folder,
     token_in,
@@ -103,7 +102,7 @@ class Step:
         verdicts = self.find_deleted(scans, deleted)
         for holder in verdicts.dropped:
             path = files[holder].path
-            lines = read_bytes(self.desk.root.child(path)).splitlines(keepends=True)
+            lines = self.desk.root.child(path).read_bytes().splitlines(keepends=True)
             found = read_range(self.desk.root, verdicts.files, "holder", holder, holder)
             for row in found["row"].to_pylist():
                 blank = msgspec.json.decode(lines[row]) | {"detail": "purged", "raw": ""}

@@ -78,11 +78,6 @@ def with_folder(file: Location) -> Location:
     return file
 
 
-def read_bytes(file: Location) -> bytes:
-    with file.open() as stored:
-        return stored.read()
-
-
 def damaged(file: Location, error: Exception) -> KpeError:
     why = str(error).rstrip(".")
     return KpeError(f"{file} is damaged: {why}. Restore it, or start a new table.")

@@ -1,11 +1,11 @@
 """Looking through a file that may still be changing: what is its content, and how much is whole?"""
 
 import codecs
+import copy
 import io
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from enum import IntEnum
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 import msgspec
 import numpy as np
@@ -19,12 +19,12 @@ from kpe_spark.formats.lines import Lines, Unreadable, read_lines
 from kpe_spark.formats.listing import InputFile
 from kpe_spark.formats.locations import Location
 from kpe_spark.formats.options import ReadOptions
-from kpe_spark.formats.reading import ARCHIVES, FORMATS, named_format
+from kpe_spark.formats.reading import archive_of, format_of
 from kpe_spark.formats.source import HEAD_BYTES, Source
-from kpe_spark.nightly.ledger import DIGEST_BYTES, MARKED_LINES, NOTHING, Content
+from kpe_spark.nightly.ledger import DIGEST_BYTES, MARKED_LINES, NOTHING, Content, Ledger
+from kpe_spark.nightly.sealing import Changed, sealed
 from kpe_spark.nightly.storage import TRAILS, Desk
 
-_SEAL_BYTES = 64 << 10
 _HOLE = bytes(4)  # no text begins so, even in UTF-32
 _WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
@@ -58,76 +58,10 @@ class Survey(msgspec.Struct, array_like=True):
     is_packed: bool = False  # compressed, or behind a hole
     stored_size: int = 0
     seal: int = 0
+    twin: Content | None = None  # if the last line has no line end: as it may yet be ended
 
-
-class Changed(Exception):
-    """The file is gone, or is no longer the one that was surveyed."""
-
-
-class Prefix(io.RawIOBase):
-    """The first `size` bytes of a stream, however it grows."""
-
-    def __init__(self, stream: Any, size: int) -> None:
-        self._stream, self._size, self._position = stream, size, 0
-
-    def readable(self) -> bool:
-        return True
-
-    seekable = readable
-
-    def read(self, size: int = -1) -> bytes:
-        left = max(self._size - self._position, 0)
-        data = self._stream.read(left if size < 0 else min(size, left)) if left else b""
-        self._position += len(data)
-        return data
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._size)[whence]
-        self._stream.seek(self._position)
-        return self._position
-
-    def tell(self) -> int:
-        return self._position
-
-
-@contextmanager
-def sealed(file: Location, survey: Survey | None = None) -> Iterator[tuple[Any, int, int]]:
-    """The file as it is now or as it was surveyed, with its size and seal. It may only grow."""
-    try:
-        stored = file.open()
-    except FileNotFoundError:
-        raise Changed from None
-    with stored:
-        size = survey.stored_size if survey else stored.size()
-        seal = _seal(stored, size)
-        if survey and seal != survey.seal:
-            raise Changed
-        try:
-            yield Prefix(stored, size), size, seal
-        finally:
-            # By name, since an object store gives new content even through an old handle.
-            if not _has_seal(file, size, seal):
-                raise Changed
-
-
-def _has_seal(file: Location, size: int, seal: int) -> bool:
-    try:
-        with file.open() as stored:
-            return _seal(stored, size) == seal
-    except FileNotFoundError:
-        return False
-
-
-def _seal(stored: Any, size: int) -> int:
-    """A digest of both ends, which any rotation changes."""
-    if stored.size() < size:
-        raise Changed
-    ends = []
-    for start in (max(size - _SEAL_BYTES, 0), 0):
-        stored.seek(start)
-        ends.append(stored.read(min(size, _SEAL_BYTES)))
-    stored.seek(0)
-    return xxh3_64_intdigest(b"".join(ends))
+    def is_in(self, ledger: Ledger) -> bool:
+        return ledger.holds(self.content) or bool(self.twin and ledger.holds(self.twin))
 
 
 def past_hole(source: Source) -> Source:
@@ -179,8 +113,15 @@ class _Trail:
         digests *= 2 * np.arange(before, self._lines, dtype=np.uint64) + 1
         self._digests = np.cumsum(digests) + self._digests[-1]
         marked = [line - before - 1 for line in MARKED_LINES if before < line <= self._lines]
-        self._marks += self._digests[marked].tolist()
+        self._marks = [*self._marks, *self._digests[marked].tolist()]
         self._sink.write(self._digests.astype("<u8").tobytes())
+
+    def with_line(self, line: bytes, size: int) -> Content:
+        """What the content would be with one more line. Nothing is written."""
+        other = copy.copy(self)
+        other._sink = io.BytesIO()
+        other.add([line])
+        return msgspec.structs.replace(other.content(0, size), trail=None)
 
     def content(self, index: int, size: int) -> Content:
         """The content up to the line at this index among those last added."""
@@ -213,11 +154,9 @@ def _survey(source: Source, quiet: bool, trail: _Trail) -> Survey:
 def _shape(source: Source) -> Shape:
     if not source.head.strip():
         return Shape.UNKNOWN
-    if any(archive.recognises(source) for archive in ARCHIVES):
+    if archive_of(source):
         return Shape.WHOLE
-    named = source.options.format
-    found = (it for it in FORMATS.values() if it.recognises(source))
-    format: object = named_format(named) if named else next(found, None)
+    format: object = format_of(source)
     if format is None:
         return Shape.UNKNOWN
     if format is delimited:
@@ -249,7 +188,9 @@ def _survey_lines(source: Source, shape: Shape, quiet: bool, trail: _Trail) -> S
             line_end = lines[-1][len(lines[-1].rstrip(b"\r\n")) :][-2:]
         elif _is_json(lines[0]) if shape == Shape.JSON_LINES else is_finished and lines[0].strip():
             # As if it had its line end, so that gaining one makes no new content of it.
-            lines, survey.ended_lines = [lines[0].rstrip(b"\r") + line_end], survey.content
+            bare, other_end = lines[0].rstrip(b"\r"), b"\r\n" if line_end == b"\n" else b"\n"
+            lines, survey.ended_lines = [bare + line_end], survey.content
+            survey.twin = trail.with_line(bare + other_end, ends[0])
         else:
             survey.unfinished = "the last line is unfinished" if lines[0].strip() else None
             break

@@ -12,7 +12,6 @@ from kpe_spark.nightly.storage import (
     TRAILS,
     WORK,
     files_in,
-    read_bytes,
     remove,
     remove_folder,
     token_in,
@@ -28,7 +27,7 @@ def close_step(root: Location, work: str) -> None:
     """Finish a committed step. If its run is killed first, the next run's sweep does it."""
     paths: list[str] = []
     with suppress(FileNotFoundError):
-        paths = read_bytes(root.child(f"{work}/{TO_PUBLISH}")).decode().split("\n")
+        paths = root.child(f"{work}/{TO_PUBLISH}").read_bytes().decode().split("\n")
     for path in paths:
         target = with_folder(root.child(f"{SET_ASIDE}/{posixpath.basename(path)}"))
         with suppress(FileNotFoundError):  # it has been moved already

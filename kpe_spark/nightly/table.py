@@ -6,11 +6,13 @@ written beforehand, so the ledger and the deletions become visible with the very
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, Self
 
 import msgspec
+import pyarrow as pa
+import pyarrow.parquet as pq
 from deltalake import DeltaTable
 from deltalake.exceptions import DeltaError
 from deltalake.transaction import AddAction, CommitProperties, RemoveAction, Transaction
@@ -18,12 +20,15 @@ from pyarrow import fs
 
 from kpe_spark.errors import KpeError
 from kpe_spark.formats import delta
+from kpe_spark.formats.batch import BATCH_ROWS
 from kpe_spark.formats.locations import Location
+from kpe_spark.formats.types import conform
 from kpe_spark.nightly.ledger import Content
-from kpe_spark.nightly.schema import DAY, TABLE_SCHEMA
-from kpe_spark.nightly.storage import OURS, STATES, Desk, damaged, label, number_of, read_bytes
+from kpe_spark.nightly.schema import DAY, FILE_SCHEMA, TABLE_SCHEMA
+from kpe_spark.nightly.storage import OURS, STATES, Desk, damaged, label, number_of
 
 FORMAT_VERSION = 1
+_STORED_BATCH_BYTES = 4 << 20
 _APP_ID = "kpe-spark"
 _DESCRIPTION = "Posts and their keyphrases, kept by kpe nightly"
 
@@ -186,7 +191,7 @@ def _read_state(root: Location, token: int | None) -> State:
     if token is None:
         return State()
     file = root.child(state_path(token))
-    stored = read_bytes(file)
+    stored = file.read_bytes()
     try:
         if msgspec.msgpack.decode(stored, type=_Versioned).version > FORMAT_VERSION:
             raise KpeError(f"the table {root} is from a later kpe-spark. Upgrade to use it.")
@@ -206,3 +211,10 @@ def _data_file(file: delta.DeltaFile) -> DataFile:
     least, most = entry.get("min.fingerprint"), entry.get("max.fingerprint")
     day, rows = entry[f"partition.{DAY}"], entry["num_records"] or 0
     return DataFile(entry["path"], day, file.size, rows, least if least == most else None)
+
+
+def stored_batches(root: Location, file: DataFile) -> Iterator[pa.RecordBatch]:
+    rows = min(BATCH_ROWS, 1 + _STORED_BATCH_BYTES * file.rows // file.size)
+    with root.child(file.path).open() as stored:
+        for batch in pq.ParquetFile(stored).iter_batches(rows, use_threads=False):
+            yield conform(batch, FILE_SCHEMA)

@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from kpe_spark.formats.posts.mastodon import ANY_SERVER, SERVER_NAMESPACES
 from kpe_spark.nightly.keys import (
     DELETED_SCHEMA,
     HASH_RANGE,
@@ -26,7 +27,8 @@ from kpe_spark.nightly.keys import (
     write_sorted,
 )
 from kpe_spark.nightly.storage import DELETED, Desk
-from kpe_spark.nightly.workers import Workers, groups
+from kpe_spark.nightly.workers import Workers
+from kpe_spark.pipelines.tasks import groups
 
 _TASK_KEYS = 2_000_000
 # What a key costs to scan and to judge, in bytes of text to tag.
@@ -105,9 +107,11 @@ def _contested(keys: pa.Table) -> pa.Table:
 
 def decide(rows: pd.DataFrame, deletions: pd.DataFrame) -> tuple[pd.DataFrame, Counter[str]]:
     """The rows that go, and the counts. Of equal rows the first stands."""
+    streamed = rows.namespace[rows.id.isin(deletions.id[deletions.namespace == ANY_SERVER])]
     is_deleted = (
         rows.id.isin(deletions.id[deletions.namespace.isna()])
         | _names(rows).isin(_names(deletions))
+        | rows.index.isin(streamed.index[streamed.str.fullmatch(SERVER_NAMESPACES, na=False)])
         | ((rows.role == Role.LINE) & rows.id.isin(deletions.id))
     )
     deleted, posts = rows[is_deleted], rows[~is_deleted & (rows.role <= Role.NEW)]

@@ -6,7 +6,7 @@ that has been rotated meanwhile.
 """
 
 import pickle
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import TypeVar
 
@@ -65,18 +65,3 @@ class Workers:
 def _run(function: Callable[[Task], Outcome], tasks: Sequence[Task], task: int) -> Batches:
     outcome = pickle.dumps(function(tasks[task]))
     yield pa.record_batch([[task], [outcome]], schema=_OUTCOMES)
-
-
-def groups(
-    items: Iterable[Task], weight: Callable[[Task], float], limit: float
-) -> list[list[Task]]:
-    """The items in order, in groups that weigh about `limit`."""
-    grouped: list[list[Task]] = []
-    load = 0.0
-    for item in items:
-        if not grouped or load + weight(item) / 2 > limit:
-            grouped.append([])
-            load = 0
-        grouped[-1].append(item)
-        load += weight(item)
-    return grouped

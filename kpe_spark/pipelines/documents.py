@@ -6,7 +6,7 @@ unifies the schemas that the tasks met, and the parcels are opened into that sch
 
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,15 +17,15 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from kpe_spark.errors import KpeError
-from kpe_spark.formats.batch import BATCH_BYTES, MAX_COLUMNS
+from kpe_spark.formats.batch import BATCH_BYTES, MAX_COLUMNS, SKIPPED_FILE
 from kpe_spark.formats.listing import InputFile, list_files
 from kpe_spark.formats.names import missing_columns
 from kpe_spark.formats.options import ReadOptions
 from kpe_spark.formats.reading import read_file
 from kpe_spark.formats.source import Span
-from kpe_spark.formats.types import conform, unify
+from kpe_spark.formats.types import conform
 from kpe_spark.pipelines.hadoop import locate_anywhere
-from kpe_spark.pipelines.native_parquet import NativeParquet, as_native, column
+from kpe_spark.pipelines.native_parquet import NativeParquet, as_native
 from kpe_spark.pipelines.parcels import (
     Kind,
     Tally,
@@ -49,12 +49,15 @@ class Documents:
     set_aside: Callable[[], Iterable[bytes]] = tuple
     release: Callable[[], object] = tuple
     is_native: bool = False
-    python_rows_of: Callable[[pa.Schema], Rows] | None = None
 
-    def rows(self, names: Iterable[str], for_python: bool = False) -> Rows:
-        """`for_python` says that a Python step comes next, so that the JVM need not see them."""
-        rows_of = self.python_rows_of if for_python and self.python_rows_of else self.rows_of
-        return rows_of(pa.schema([self.schema.field(name) for name in names]))
+    def rows(self, names: Iterable[str]) -> Rows:
+        return self.rows_of(pa.schema([self.schema.field(name) for name in names]))
+
+    def frame(self, names: Iterable[str]) -> DataFrame:
+        """For an input that was read on Spark."""
+        rows = self.rows(names)
+        assert isinstance(rows, SparkRows)
+        return rows.frame
 
 
 def read_documents(
@@ -62,17 +65,17 @@ def read_documents(
 ) -> DataFrame:
     """The records of files, folders and globs. `options` are the fields of `ReadOptions`.
 
-    Warns with the counts if anything was set aside; `read_on_spark` gives the rows themselves.
+    Warns with the counts of what was set aside or skipped; `read_on_spark` gives those rows.
     """
     names = [paths] if isinstance(paths, str | Path) else paths
     files = list_files(map(str, names), partial(locate_anywhere, session=lambda: spark))
     documents = read_on_spark(spark, files, ReadOptions.parse(options))
-    if documents.tally.set_aside:
-        examples = "; ".join(documents.tally.examples)
-        warnings.warn(f"set aside: {documents.tally.set_aside}. {examples}", stacklevel=2)
-    rows = documents.rows(documents.schema.names)
-    assert isinstance(rows, SparkRows)
-    return rows.frame
+    tally = documents.tally
+    if tally.set_aside:
+        warnings.warn(f"set aside: {tally.set_aside}. {'; '.join(tally.examples)}", stacklevel=2)
+    if skipped := tally.events.get(SKIPPED_FILE):
+        warnings.warn(f"files skipped: {skipped:,}. {'; '.join(tally.skipped)}", stacklevel=2)
+    return documents.frame(documents.schema.names)
 
 
 def read_locally(files: Sequence[InputFile], options: ReadOptions) -> Documents:
@@ -127,21 +130,20 @@ def _read_native(
     options: ReadOptions,
     slots: int,
 ) -> Documents:
-    strays, data = ([file for file in files if file.stray == stray] for stray in (True, False))
+    strays, data = [it for it in files if it.stray], [it for it in files if not it.stray]
     tally = Tally.sum(tally_of(batch) for file in strays for batch in read_file(file, options))
     tally.records = table.rows
 
-    def through_jvm(schema: pa.Schema) -> SparkRows:
-        return SparkRows(schema, table.read(spark).select(list(map(column, schema.names))))
-
-    def directly(schema: pa.Schema) -> SparkRows:
+    def rows_of(schema: pa.Schema) -> SparkRows:
+        in_jvm = partial(table.read, spark, schema.names)
         # Spark is better at skipping columns, and only it can reach some files.
         if len(schema) < len(table.schema) or any(file.location.hadoop_only for file in data):
-            return through_jvm(schema)
+            return SparkRows(schema, in_jvm())
         tasks = plan_tasks(data, 4 * slots)
-        return task_rows(spark, len(tasks), partial(_read_clean, tasks, options, schema), schema)
+        rows = task_rows(spark, len(tasks), partial(_read_clean, tasks, options, schema), schema)
+        return replace(rows, in_jvm=in_jvm)
 
-    return Documents(tally, table.schema, through_jvm, is_native=True, python_rows_of=directly)
+    return Documents(tally, table.schema, rows_of, is_native=True)
 
 
 def _read_clean(
@@ -162,7 +164,7 @@ def _schema(tally: Tally, options: ReadOptions) -> pa.Schema:
         skipped = [f"Skipped: {file}" for file in tally.skipped]
         lines = ["the input has no usable record.", *counts, *tally.examples, *skipped]
         raise KpeError("\n".join(lines))
-    schema = unify(pa.ipc.read_schema(pa.py_buffer(stored)) for stored in tally.schemas)
+    schema = tally.schema()
     if len(schema) > MAX_COLUMNS:
         raise KpeError(f"the input has {len(schema):,} columns. The limit is {MAX_COLUMNS:,}.")
     for field in options.column.keys() - tally.renamed_fields:

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from pyspark.sql import SparkSession
 
 from kpe_spark.errors import KpeError
-from kpe_spark.formats.listing import SUMMARY_FILE, InputFile, list_files
+from kpe_spark.formats.listing import OUTPUT_VERSION, SUMMARY_FILE, InputFile, list_files
 from kpe_spark.formats.locations import Location
 from kpe_spark.formats.options import ReadOptions
 from kpe_spark.formats.reading import named_format, read_file
@@ -39,7 +39,7 @@ _NEEDS_OUR_READER = re.compile(
 class Summary(BaseModel):
     """What a job did. `read` counts the usable records; `set_aside` the rest, by reason."""
 
-    version: int = 1
+    version: int = OUTPUT_VERSION
     output: str
     files: int
     read: int

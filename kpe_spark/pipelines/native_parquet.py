@@ -45,11 +45,10 @@ class NativeParquet(NamedTuple):
     rows: int
     row_groups: int
 
-    def read(self, spark: SparkSession) -> DataFrame:
+    def read(self, spark: SparkSession, names: Sequence[str]) -> DataFrame:
         frame = spark.read.schema(spark_schema(self.stored)).parquet(*self.uris)
-        return frame.select(
-            [column(it.name).cast(it.dataType).alias(it.name) for it in spark_schema(self.schema)]
-        )
+        types = spark_schema(self.schema)
+        return frame.select([column(it).cast(types[it].dataType).alias(it) for it in names])
 
 
 def as_native(files: Sequence[InputFile], options: ReadOptions) -> NativeParquet | None:

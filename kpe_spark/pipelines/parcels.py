@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from kpe_spark.errors import KpeError
 from kpe_spark.formats.batch import BATCH_BYTES, BATCH_ROWS, SKIPPED_FILE, Batch, SetAside
-from kpe_spark.formats.types import conform, schema_of
+from kpe_spark.formats.types import conform, schema_of, unify
 from kpe_spark.formats.writing import json_lines
 from kpe_spark.pipelines.rows import Batches, pack, unpack
 
@@ -47,6 +47,9 @@ class Tally(msgspec.Struct):
         for tally in tallies:
             total.add(tally)
         return total
+
+    def schema(self) -> pa.Schema:
+        return unify(pa.ipc.read_schema(pa.py_buffer(stored)) for stored in self.schemas)
 
     def add(self, other: "Tally") -> None:
         self.records += other.records

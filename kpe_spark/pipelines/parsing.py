@@ -40,7 +40,7 @@ def file_contents(spark: SparkSession, files: list[InputFile]) -> DataFrame:
     """Whole files through `binaryFile`. The driver fetches the few that it would pass over."""
     locations = [file.location for file in files if file.size]
     hidden = [it for it in locations if UNSAFE_FOR_SPARK.search(it.path)]
-    fetched = [(quote(str(location)), location.open().read()) for location in hidden]
+    fetched = [(quote(str(location)), location.read_bytes()) for location in hidden]
     contents = spark.createDataFrame(fetched, "path string, content binary")
     if visible := [it.uri for it in locations if not UNSAFE_FOR_SPARK.search(it.path)]:
         contents = contents.union(spark.read.format("binaryFile").load(visible)["path", "content"])

@@ -59,14 +59,20 @@ class LocalRows:
 
 @dataclass(frozen=True)
 class SparkRows:
-    """The rows that `steps` make of `source`."""
+    """The rows that `steps` make of `source`.
+
+    `in_jvm` gives the same rows with no pass through Python, for when no further step needs one.
+    """
 
     schema: pa.Schema
     source: DataFrame
     steps: tuple[Step, ...] = ()
+    in_jvm: Callable[[], DataFrame] | None = None
 
     @property
     def frame(self) -> DataFrame:
+        if self.in_jvm:
+            return self.in_jvm()
         if not self.steps:
             return self.source
         return self.source.mapInArrow(partial(_run, self.steps), spark_schema(self.schema))

@@ -120,3 +120,26 @@ def test_a_row_of_data_is_not_taken_for_the_header(read, row):
 def test_lines_of_prose_are_no_table(read, first):
     lines = first + "Please call, text, or email us\nBread, milk, and eggs\n"
     assert read("notes.txt", lines).column("text") == lines.splitlines()
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.txt"])
+@pytest.mark.parametrize("gap", [0, 2])
+def test_a_stray_byte_does_not_change_how_the_other_lines_are_read(read, name, gap):
+    filler = (b"The ferry is late again. " * 24_000 + b"\n") * gap
+    found = read(name, b"text\nIt\x92s low tide\n" + filler + "Marée basse 🦀\n".encode())
+    texts = [it for it in found.column("text") if len(it) < 100]
+    assert (texts[-2:], found.set_aside) == (["It’s low tide", "Marée basse 🦀"], [])
+
+
+def test_windows_1252_is_read_after_a_megabyte_of_ascii(read):
+    filler = (b"The ferry is late again. " * 24_000 + b"\n") * 2
+    lines = "It’s “fine” – £3 a ticket\n".encode("cp1252") + "Паром опоздал\n".encode("cp1251")
+    found = read("a.csv", b"text\n" + filler + lines)
+    assert found.column("text")[2:] == ["It’s “fine” – £3 a ticket"]
+    assert found.reasons == ["wrong encoding"]
+
+
+def test_a_line_of_damaged_utf8_is_set_aside_and_not_garbled(read):
+    cut = "Marée basse 🦀".encode()[:-2]
+    found = read("a.csv", b"text\n" + b"The ferry is late\n" * 50 + cut + "\ncafé\n".encode())
+    assert (found.column("text")[50:], found.reasons) == (["café"], ["wrong encoding"])

@@ -200,6 +200,42 @@ def test_scopus_abstracts_lose_the_copyright_notice(read, abstract, notice):
     assert outcome.column("abstract") == [abstract]
 
 
+@pytest.mark.parametrize(
+    "abstract",
+    [
+        "Kelp grows. (C) 2007 Shore Press Ltd. All rights reserved.",
+        "Kelp grows.© 2022 The Authors.",
+        "Kelp grows. Crown Copyright (c) 2008 Published by Shore Inc.",
+        "Kelp grows. Copyright 2001 Shore Press.",
+        "Kelp grows. Published by Elsevier B.V.",
+        "Kelp grows. This article is protected by copyright. All rights reserved.",
+        "Kelp grows. (PsycINFO Database Record (c) 2016 APA, all rights reserved)",
+        "© 2018 Shore Science B.V. All rights reserved. Kelp grows.",
+    ],
+)
+def test_every_format_of_papers_drops_copyright_notices(read, abstract):
+    meta = f"<article-meta><abstract><p>{abstract}</p></abstract></article-meta>"
+    files = {
+        "a.ris": f"TY  - JOUR\nAB  - {abstract}\nER  - \n",
+        "b.txt": f"PT J\nAU Quill, A\nTI Kelp\nAB {abstract}\nER\n",
+        "c.nxml": f"<article><front>{meta}</front></article>",
+    }
+    assert read(files).column("abstract") == ["Kelp grows."] * 3
+
+
+@pytest.mark.parametrize(
+    "abstract",
+    [
+        "Kelp is free. Copyright law protects its maps.",
+        "We timed it with KelpTool © and Otter©. Both work.",
+        "We use (a) maps, (b) dives and (c) 2005 Shore Survey data.",
+        "Maps were drawn. (c) 2000 dives were made.",
+    ],
+)
+def test_an_abstract_that_only_looks_like_a_notice_is_whole(read, abstract):
+    assert read("a.ris", f"TY  - JOUR\nAB  - {abstract}\nER  - \n").column("abstract") == [abstract]
+
+
 def test_an_early_access_paper_has_a_year(read):
     assert read("a", "PT J\nTI Kelp\nEA JAN 2021\nER\n").column("year") == [2021]
 

@@ -115,6 +115,14 @@ def test_an_archives_zip_gives_public_tweets_with_their_whole_text(read, archive
     assert not outcome.set_aside
 
 
+def test_an_unpacked_archive_gives_each_long_post_once_and_whole(read, archive):
+    assert [(it["id"], it["text"]) for it in read(archive).records] == [
+        ("82", "No tweet"),
+        ("21", "Tide pools & crabs"),
+        ("22", "Salt marshes hold more carbon than most woods, acre for acre"),
+    ]
+
+
 @pytest.mark.parametrize("format", [None, "twitter-archive", "twitter-v1", "jsonl"])
 def test_an_archives_private_files_are_never_read(read, archive, format):
     outcome = read(archive, format=format)
@@ -161,6 +169,41 @@ def test_reddit_is_read_from_zstd_with_a_long_window(read, samples):
     assert (submission["kind"], submission["updated_at"]) == ("post", ELEVEN)
     assert comment["created_at"] == submission["created_at"] == TEN
     assert comment["namespace"] != submission["namespace"]
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_mastodon_context_gives_the_statuses_above_and_below(read, samples, indent):
+    first, *others = json.loads(samples["mastodon.json"])
+    context = json.dumps({"ancestors": [first], "descendants": others}, indent=indent)
+    assert read({"context.json": context}).records == read("a", samples["mastodon.json"]).records
+
+
+def test_a_reddit_listing_gives_its_posts_and_their_replies(read_sample):
+    outcome = read_sample("reddit-listing.json")
+    assert [(it["namespace"], it["id"], it["text"]) for it in outcome.records] == [
+        ("reddit-submissions", "s1", "Kelp & otters"),
+        ("reddit-comments", "c1", "Sea urchins too"),
+        ("reddit-comments", "c2", "And rock crabs"),
+    ]
+    assert [it.kind for it in outcome.events] == ["link to more comments", "direct message"]
+
+
+def test_bluesky_feeds_searches_and_threads_give_the_ids_of_jetstream(read, read_sample, samples):
+    feed = read_sample("bluesky-feed.json").records
+    assert feed[0]["id"] == read_sample("bluesky.jsonl").records[0]["id"]
+    assert [(it["author"], it["text"], it["created_at"]) for it in feed] == [
+        ("did:plc:ada", "Tide pools & crabs", TEN),
+        ("did:plc:bo", "Kelp forests", ELEVEN),
+    ]
+    first, second = (it["post"] for it in json.loads(samples["bluesky-feed.json"])["feed"])
+    gone = {"uri": first["uri"], "notFound": True}
+    for page in (
+        {"posts": [first, second], "cursor": "2"},
+        {"thread": {"post": first, "parent": gone, "replies": [{"post": second}]}},
+        {"records": [{"uri": it["uri"], "value": it["record"]} for it in (first, second)]},
+    ):
+        assert read("a.json", json.dumps(page)).records == feed
+    assert not any(read("a.json", '{"feed": []}'))
 
 
 def test_spans_of_a_file_give_each_post_and_notice_once(read, samples):

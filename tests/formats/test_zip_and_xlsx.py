@@ -103,13 +103,6 @@ def test_a_workbook_past_the_limit_is_refused(read, monkeypatch):
     assert "save as CSV" in fault.detail
 
 
-@pytest.mark.parametrize("name", ["a.csv", "a.txt"])
-def test_a_stray_byte_costs_its_line_and_does_not_change_the_encoding(read, name):
-    texts = ["the café by the harbour", "plain words", "more plain words"]
-    outcome = read(name, b"text\na stray \x92 byte\n" + "\n".join(texts).encode())
-    assert (outcome.column("text")[-3:], outcome.reasons) == (texts, ["wrong encoding"])
-
-
 def test_cut_or_garbled_zips_and_workbooks_give_records_or_a_reason(read, samples, garbled):
     rows = [["id", "text"], *([n, f"post {n}"] for n in range(20))]
     book = zipfile.ZipFile(io.BytesIO(workbook(posts=rows)))

@@ -100,6 +100,23 @@ def test_a_notice_works_before_with_and_after_its_post(site):
     assert site.numbers() == [4, 5]
 
 
+def test_a_deletion_in_mastodons_stream_finds_its_post_on_any_server(site):
+    def update(number: int, server: str) -> dict:
+        uri, text = f"https://{server}/users/ada/statuses/{number}", f"<p>Seals {number}</p>"
+        status = {"id": str(number), "uri": uri, "content": text, "account": {"acct": "ada"}}
+        return {"event": "update", "payload": json.dumps(status)}
+
+    site.write("a.jsonl", [update(1, "shore.example"), update(2, "dune.example")])
+    site.write("tweets.jsonl", [tweet(1)])
+    site.write("own.jsonl", [site.post(7, id="1")])
+    site.run()
+    site.write("b.jsonl", [{"event": "delete", "payload": it} for it in "13"])
+    assert site.run().deleted == 1
+    site.write("c.jsonl", [update(3, "dune.example")])
+    assert site.run().kept_out == 1
+    assert site.column("namespace") == [None, "twitter", "dune.example"]
+
+
 def test_deletions_outlast_the_merging_of_their_files(site, monkeypatch):
     monkeypatch.setattr(step, "_SMALL_DELETED_FILES", 2)
     site.run()

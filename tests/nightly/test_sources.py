@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from kpe_spark import KpeError
 from kpe_spark.nightly import archive, intake, night
 
 
@@ -229,3 +230,62 @@ def test_a_dry_run_plans_and_writes_nothing(site):
     before = set(site.table.rglob("*"))
     assert [it.what for it in site.run(dry_run=True).plan] == ["after line 5"]
     assert set(site.table.rglob("*")) == before
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize(("end", "gained"), [(b"\n", b"\r\n"), (b"\r\n", b"\n")])
+def test_a_last_line_may_gain_either_line_end(site, count, end, gained):
+    site.write("a.jsonl", site.lines(range(count)).replace(b"\n", end).rstrip())
+    site.run()
+    site.append("a.jsonl", gained)
+    assert site.run().read == 0
+    site.append("a.jsonl", site.lines([count]))
+    site.run()
+    assert site.numbers() == list(range(count + 1))
+
+
+def test_the_first_line_of_a_windows_file_is_known_without_its_end(site):
+    site.write("a.jsonl", site.lines(range(3)).replace(b"\n", b"\r\n"))
+    site.write("cut.jsonl", site.lines([0]).rstrip())
+    assert site.run().read == 3
+
+
+def test_a_link_that_leads_nowhere_is_listed_and_read_once_it_is_mended(site):
+    (link := site.archive / "a.jsonl").symlink_to(site.folder / "later.jsonl")
+    assert site.run().skipped == [str(link)]
+    site.write("../later.jsonl", [1])
+    assert site.run().written == 1
+
+
+@pytest.mark.parametrize(
+    ("option", "value"), [("keep", "lkes"), ("fields", "text,lkes"), ("column", ["id=lkes"])]
+)
+def test_a_misspelt_column_is_refused_before_anything_is_stored(site, option, value):
+    site.write("a.jsonl", [{"text": "seal 1", "likes": 3}])
+    with pytest.raises(KpeError, match=f"--{option} names lkes, .* It has: text, likes"):
+        site.run(**{option: value})
+    site.run(keep="likes")
+    assert site.column("extra") == ['{"likes":3}']
+
+
+def test_a_kept_column_may_be_missing_from_some_steps_and_nights(site):
+    site.write("a.jsonl", [{"text": "seal 1", "user": "ada"}])
+    site.write("b.jsonl", [{"text": "seal 2", "likes": 3}])
+    assert site.run(keep="likes", step_mb=0.001).steps == 2
+    (site.archive / "b.jsonl").unlink()
+    site.append("a.jsonl", [{"text": "seal 3", "user": "bo"}])
+    site.run(keep="likes")
+    assert site.column("extra") == [None, '{"likes":3}', None]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "wrong", "right"),
+    [("cp1251", {}, {"encoding": "cp1251"}), ("utf-8", {"format": "jsonl"}, {})],
+)
+def test_a_file_that_another_option_would_read_is_not_marked_as_read(site, encoding, wrong, right):
+    texts = [f"Паром снова опаздывает {number}" for number in range(4)]
+    site.write("a.csv", "\n".join(["text", *texts, ""]).encode(encoding))
+    [fault] = site.run(**wrong).faults.values()
+    assert f"--{next(iter(wrong | right))}" in fault
+    site.run(**right)
+    assert (site.column("text"), site.set_aside()) == (texts, [])

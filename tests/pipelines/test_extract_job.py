@@ -185,3 +185,29 @@ def test_invalid_utf8_in_parquet_costs_its_row_alone(engine, tmp_path):
     summary = run(tmp_path / "in.parquet", tmp_path / "out", **engine)
     assert [row["id"] for row in parquet_rows(tmp_path / "out")] == ["a", "c", "d"]
     assert summary.set_aside == {"wrong encoding": 1}
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "out.csv"])
+def test_dates_outside_pythons_calendar_are_written_as_text(name, tmp_path):
+    days = pa.array([19_807, 2_932_897, -719_529], pa.date32())
+    times = pa.array([0, 253_402_300_800 * 10**6, 2**63 - 1], pa.timestamp("us", "UTC"))
+    nested = pa.ListArray.from_arrays([0, 1, 2, 3], pa.StructArray.from_arrays([days], ["day"]))
+    columns = {"text": ["kelp"] * 3, "day": days, "until": times, "stays": nested}
+    pq.write_table(pa.table(columns | {"created_at": days}), tmp_path / "in.parquet")
+    run(tmp_path / "in.parquet", tmp_path / name)
+    rows = pd.read_csv(tmp_path / name).to_dict("records") if "csv" in name else None
+    rows = rows or json_rows(tmp_path / name)
+    assert [it["day"] for it in rows] == ["2024-03-25", "10000-01-01", "-001-12-31"]
+    assert [it["until"][:11] for it in rows] == ["1970-01-01T", "10000-01-01", "294247-01-1"]
+    assert rows[1]["created_at_raw"] == "10000-01-01"
+    assert "10000-01-01" in str(rows[1]["stays"])
+
+
+@pytest.mark.parametrize("pattern", ["", "**/*.jsonl"])
+def test_a_link_that_leads_nowhere_is_counted(pattern, posts_file, tmp_path):
+    (tmp_path / "in/2024").mkdir(parents=True)
+    (tmp_path / "in/posts.jsonl").symlink_to(posts_file)
+    (link := tmp_path / "in/2024/lost.jsonl").symlink_to("unmounted/posts.jsonl")
+    summary = run(tmp_path / "in" / pattern, tmp_path / "out")
+    assert (summary.written, summary.events) == (60, {"skipped file": 1})
+    assert summary.skipped == [f"{link} (a link that leads nowhere)"]

@@ -7,6 +7,7 @@ from itertools import groupby
 from kpe_spark.formats.converting import Record
 from kpe_spark.formats.languages import language_code
 from kpe_spark.formats.markup import single_spaced
+from kpe_spark.formats.papers.notices import without_copyright
 
 _YEAR = re.compile(r"(?<!\d)[12]\d{3}(?!\d)")
 _PMID = re.compile(r"(?<!\d)(\d+)/?$")
@@ -33,7 +34,7 @@ def paper(
     return {
         "id": None if id in (None, "") else str(id),
         "title": single_spaced(title or "") or None,
-        "abstract": (abstract or "").strip() or None,
+        "abstract": without_copyright((abstract or "").strip()) or None,
         "keywords": list(dict.fromkeys(_tidy(keywords))),
         "sections": _sections(paragraphs),
         "references": _tidy(references),

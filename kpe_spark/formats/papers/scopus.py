@@ -17,7 +17,7 @@ _OWN_COLUMNS = ("EID", "Source title", "Author(s) ID")
 # Scopus adds a cell for each further "Funding Text", and not always a heading for it.
 _MOST_UNHEADED_CELLS = 50
 _FUNDING_TEXT = re.compile(r"Funding Text", re.I)
-_COPYRIGHT = re.compile(r"(?<=[.?!)\"”]) (?:Copyright:? )?©.{0,600}$|^\[No abstract available\]$")
+_NO_ABSTRACT = "[No abstract available]"
 _YEAR_THEN_SOURCE = re.compile(r"(?:^| )\([12]\d{3}\)(?= ?\S)")
 _NUMBERS = re.compile(r"pp?\. .*|\(\d{4}\)|\W*\w{0,6}\d[\w –/-]{0,12}")
 
@@ -52,7 +52,7 @@ def _convert(row: dict[str, str]) -> Outcomes:
         "scopus",
         row.get("EID") or row.get("DOI"),
         inline_text(row.get("Title", "")),
-        _COPYRIGHT.sub("", inline_text(row.get("Abstract", ""))),
+        inline_text(row.get("Abstract", "")).removeprefix(_NO_ABSTRACT),
         keywords=inline_text(row.get("Author Keywords", "")).split(";"),
         references=map(_cited_title, references),
         reference_ids=map(doi_in, references),

@@ -1,4 +1,4 @@
-"""Mastodon: the API's statuses and stream, and the activities in an account's `outbox.json`."""
+"""Mastodon: the API's statuses, threads and stream, and the activities in an `outbox.json`."""
 
 import re
 from collections.abc import Iterator
@@ -13,6 +13,10 @@ from kpe_spark.formats.json_values import parse_one
 from kpe_spark.formats.languages import language_code
 from kpe_spark.formats.markup import html_text
 from kpe_spark.formats.source import Source
+
+# The stream's deletions name no server, so they hold in each of `SERVER_NAMESPACES`.
+ANY_SERVER = "mastodon-stream"
+SERVER_NAMESPACES = r"mastodon|[\w-]+(?:\.[\w-]+)+(?::\d+)?"
 
 _SERVER = re.compile(r"(?:https?://|tag:)([^/,]+)")
 _STATUS_NUMBER = re.compile(r"/statuses/(\d+)$")
@@ -55,6 +59,8 @@ class _Entry(_Status):
     object: _Note | str | None = None
     event: str | None = None
     payload: Any = None
+    ancestors: list[_Status] | None = None
+    descendants: list[_Status] | None = None
 
 
 def recognises(source: Source) -> bool:
@@ -69,7 +75,8 @@ def _is_entry(members: dict[str, Any]) -> bool:
     is_status = isinstance(members.get("account"), dict) and {"content", "uri"} <= members.keys()
     is_activity = "object" in members and members.get("type") in ("Create", "Announce", "Delete")
     is_streamed = members.keys() - {"stream"} == {"event", "payload"}
-    return is_status or ("text" not in members and (is_activity or is_streamed))
+    is_context = "ancestors" in members and members.keys() <= {"ancestors", "descendants"}
+    return is_status or is_context or ("text" not in members and (is_activity or is_streamed))
 
 
 def _convert(entry: _Entry) -> Outcomes:
@@ -78,12 +85,13 @@ def _convert(entry: _Entry) -> Outcomes:
         members = parse_one(payload.encode()) if isinstance(payload, str) else payload
         return [_from_status(as_shape(members, _Status))]
     if entry.event == "delete" and entry.payload:
-        # The stream does not name the server, and no namespace would match posts from elsewhere.
-        return [Notice(DELETION, id=str(entry.payload), namespace="mastodon-stream")]
+        return [Notice(DELETION, id=str(entry.payload), namespace=ANY_SERVER)]
     if entry.event:
         return [Notice("stream notice", entry.event)]
     if entry.type and entry.object:
         return [_from_activity(entry.type, entry.object)]
+    if entry.ancestors is not None:
+        return list(map(_from_status, [*entry.ancestors, *(entry.descendants or ())]))
     return [_from_status(entry)]
 
 
