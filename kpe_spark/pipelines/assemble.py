@@ -21,7 +21,9 @@ from kpe_spark.options import Location
 from kpe_spark.pipelines.assemble_ids import (
     ID_COLUMNS,
     distinct_keys,
+    id_and_namespace,
     id_columns,
+    in_namespace,
     key_of,
     keys_of_paper,
 )
@@ -75,9 +77,11 @@ def run(settings: AssembleSettings, watcher: Watcher | None = None) -> Summary:
             names, titles = documents.schema.names, None
             if job.side:
                 _check_titles(job.side.schema.names, str(settings.titles))
-                titles = _frame(job.side, ["title", *id_columns(job.side.schema.names)])
+                listed = job.side.schema.names
+                used = ["title", *id_columns(listed), *{"namespace"}.intersection(listed)]
+                titles = job.side.frame(used)
             in_order = bool(text_format(settings.output))
-            corpus = assemble(_frame(documents, names), titles, settings.max_cited_by, in_order)
+            corpus = assemble(documents.frame(names), titles, settings.max_cited_by, in_order)
             job.defer(corpus.release)
             job.watcher.step("Joining")
             added = [RECORD_SCHEMA.field(name) for name in _LISTS if name not in names]
@@ -103,7 +107,7 @@ def assemble(
         {
             _ROW: F.monotonically_increasing_id(),
             _KEYS: keys_of_paper(names),
-            _CITED: distinct_keys(cited),
+            _CITED: in_namespace(distinct_keys(cited), names),
         }
     ).persist(StorageLevel.DISK_ONLY)
     owners = numbered.select(F.explode(_KEYS).alias("key"), _ROW, _title(names).alias("title"))
@@ -133,14 +137,33 @@ def _targets(numbered: DataFrame, owners: DataFrame, titles: DataFrame | None) -
     """Each cited key, its `citations`, and any `title`: the input's, else the table's."""
     citations = numbered.select(F.explode(_CITED).alias("key"))
     facts = citations.groupBy("key").agg(F.count("*").alias("citations"))
-    sources = [owners.select("key", F.col("title").alias("own"))]
-    if titles is not None:
-        keys = F.explode(keys_of_paper(titles.columns)).alias("key")
-        sources.append(titles.select(keys, _title(titles.columns).alias("listed")))
-    for source in sources:
-        title = source.columns[1]
-        facts = facts.join(source.groupBy("key").agg(F.min(title).alias(title)), "key", "left")
-    return facts.select("key", "citations", F.coalesce(*facts.columns[2:]).alias("title"))
+    own = owners.groupBy("key").agg(F.min("title").alias("title"))
+    facts = facts.join(own, "key", "left")
+    if titles is None:
+        return facts
+    id, namespace = id_and_namespace(F.col("key"))
+    listed = F.col("listed")
+    # A missing namespace, on either side, matches the other's, unless that leaves a choice.
+    only = F.when((namespace == "") & (F.size(listed) == 1), F.map_values(listed)[0])
+    title = F.coalesce("title", F.try_element_at(listed, namespace), listed[""], only)
+    joined = facts.join(_listed(titles), id == F.col("id"), "left")
+    return joined.select("key", "citations", title.alias("title"))
+
+
+def _listed(titles: DataFrame) -> DataFrame:
+    """For each `id` of the table, its titles by namespace."""
+    id, namespace = id_and_namespace(F.col("key"))
+    keys = F.explode(keys_of_paper(titles.columns)).alias("key")
+    return (
+        titles.select(keys, _title(titles.columns).alias("title"))
+        .where(F.col("title").isNotNull())
+        .select(id.alias("id"), namespace.alias("namespace"), "title")
+        .repartition("id")  # one shuffle for both groupings and the join
+        .groupBy("id", "namespace")
+        .agg(F.min("title").alias("title"))
+        .groupBy("id")
+        .agg(F.map_from_entries(F.collect_list(F.struct("namespace", "title"))).alias("listed"))
+    )
 
 
 def _count(targets: DataFrame, owners: DataFrame, limit: int) -> dict[str, int]:
@@ -225,12 +248,6 @@ def _letters(title: Column) -> Column:
 def _title(names: Sequence[str]) -> Column:
     title = F.col("title") if "title" in names else F.lit(None).cast("string")
     return F.when(F.trim(title) != "", title)
-
-
-def _frame(documents: Documents, names: Sequence[str]) -> DataFrame:
-    rows = documents.rows(names)
-    assert isinstance(rows, SparkRows)
-    return rows.frame
 
 
 def _check_papers(names: Sequence[str], has_table: bool) -> None:

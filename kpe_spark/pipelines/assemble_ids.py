@@ -17,6 +17,9 @@ _PMID_PREFIX = rf"(?:pmid|pubmed):? *|{_NCBI}/(?:pubmed/)?"
 _PMCID_PREFIX = rf"pmcid:? *|{_NCBI}/(?:pmc/)?articles/|{_SITE}europepmc\.org/articles?/(?:pmc/)?"
 _OPENALEX_PREFIX = rf"openalex: *|{_SITE}openalex\.org/(?:works/)?"
 _ACCESSION = rf"(?i)^(?:{_PMCID_PREFIX}|{_OPENALEX_PREFIX})?(pmc\d+|w\d+)/?$"
+# Keys that mean one paper in any source. Any other is followed by the mark and its namespace.
+_UNIVERSAL = r"^(?:10\.|pmid:|PMC\d+$|W\d+$|https?://)"
+_MARK = "\x1f"
 
 
 def id_columns(names: Sequence[str]) -> list[str]:
@@ -64,7 +67,23 @@ def keys_of_paper(names: Sequence[str]) -> Column:
             keys.append(F.when(key.rlike(r"^(PMC|W)\d+$"), key))
             if kind == "pmcid":
                 keys.append(F.concat(F.lit("PMC"), number))
-    return distinct_keys(F.array(*keys).cast("array<string>"))
+    return in_namespace(distinct_keys(F.array(*keys).cast("array<string>")), names)
+
+
+def in_namespace(keys: Column, names: Sequence[str]) -> Column:
+    """The keys, with a source's own ids tied to the row's namespace."""
+    if "namespace" not in names:
+        return keys
+    suffix = F.coalesce(F.concat(F.lit(_MARK), F.nullif("namespace", F.lit(""))), F.lit(""))
+    return F.transform(
+        keys, lambda key: F.when(key.rlike(_UNIVERSAL), key).otherwise(F.concat(key, suffix))
+    )
+
+
+def id_and_namespace(key: Column) -> tuple[Column, Column]:
+    """The parts of a key from `in_namespace`. No namespace is the empty one."""
+    id, namespace = (F.split_part(key, F.lit(_MARK), F.lit(part)) for part in (1, 2))
+    return id, namespace
 
 
 def distinct_keys(keys: Column) -> Column:

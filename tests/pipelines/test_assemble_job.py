@@ -96,3 +96,22 @@ def test_missing_columns_are_named_before_spark_starts(tmp_path, header, message
     (papers := tmp_path / "papers.csv").write_text(f"{header}\na,b\n")
     with pytest.raises(KpeError, match=message):
         job.run(job.AssembleSettings(inputs=papers, output=tmp_path / "corpus"))
+
+
+def test_a_sources_own_ids_match_only_within_its_namespace(spark, tmp_path):
+    table = "id,namespace,title\n7,a,Seven of a\n7,b,Seven of b\n8,b,Eight of b\n9,,Nine\n"
+    (tmp_path / "titles.csv").write_text(table)
+    cited = {"title": "Citing", "reference_ids": ["1", "2", "10.5555/b", "7", "8", "9"]}
+    papers = [
+        {"id": "1", "namespace": "a", "title": "Seals"},
+        {"id": "1", "namespace": "b", "title": "Gulls"},
+        {"id": "2", "namespace": "b", "title": "Tides", "doi": "10.5555/b"},
+        cited | {"namespace": "a"},
+        cited,
+    ]
+    records, _ = run(tmp_path, papers, titles=tmp_path / "titles.csv")
+    assert [it["cited_by"] for it in records[:3]] == [["Citing"], [], ["Citing"] * 2]
+    assert [it["references"] for it in records[3:]] == [
+        ["Seals", "Tides", "Seven of a", "Nine"],
+        ["Tides", "Eight of b", "Nine"],
+    ]
