@@ -12,12 +12,13 @@ demo: $(VENV)/installed
 test: $(VENV)/installed
 	$(BIN)/pytest
 
-# mypy cannot follow udfs/ into the package in the source tree, so it checks a built copy.
+# mypy and import-linter cannot follow udfs/ into the package, so they check a built copy.
 lint: $(VENV)/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf build
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --target build/typed .
+	cd build/typed && $(abspath $(BIN))/lint-imports --no-cache $(CURDIR)/.importlinter
 	cd build/typed && $(abspath $(BIN))/mypy --config-file $(CURDIR)/pyproject.toml \
 		--cache-dir $(CURDIR)/.mypy_cache kpe_spark $(CURDIR)/jobs
 
