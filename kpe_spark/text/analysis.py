@@ -1,6 +1,8 @@
 """What is known about a batch's tokens. Each stage runs once, and only if a method asks for it."""
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,8 +12,11 @@ from kpe_spark.text.hashtags import split_hashtags
 from kpe_spark.text.parts_of_speech import english_tagger
 from kpe_spark.text.passages import Passages
 from kpe_spark.text.roles import OTHER_WORD, assign_roles, worth_tagging
-from kpe_spark.text.tokens import tokenise
+from kpe_spark.text.tokens import Tokens
 from kpe_spark.text.words import MOST_WORDS, WordTable
+
+if TYPE_CHECKING:
+    from kpe_spark.text.spans import Spans
 
 
 class Analysis:
@@ -20,16 +25,25 @@ class Analysis:
     Without `english_hashtags`, a hashtag is split only at its capitals and underscores.
     """
 
+    language = "en"
+
     def __init__(self, passages: Passages, table: WordTable, english_hashtags: bool = True) -> None:
         self.passages = passages
         self.table = table
         self.text = classify(passages.texts)
-        self.tokens = tokenise(self.text)
+        self.tokens = self._tokenise()
         if english_hashtags:
             self.tokens = split_hashtags(self.text, self.tokens)
         self.documents = self.tokens.offsets.take(passages.offsets)
         self.ids = table.identify(self.text, self.tokens)
         self.words = table.words()
+
+    def _tokenise(self) -> Tokens:
+        return self.table.tokenise(self.text)
+
+    def own_candidates(self) -> "Spans | None":
+        """The candidate phrases of a language whose grammar is not that of English."""
+        return None
 
     @cached_property
     def traits(self) -> np.ndarray:
@@ -69,15 +83,23 @@ class Analysis:
 class Analyser:
     """Analyses batches with one word table, which it starts afresh whenever it grows too large."""
 
-    def __init__(self) -> None:
-        self._table = WordTable()
+    def __init__(
+        self,
+        new_table: Callable[[], WordTable] = WordTable,
+        analysis: Callable[[Passages, Any], Analysis] = Analysis,
+    ) -> None:
+        self._new_table, self._analysis = new_table, analysis
+        self._table = new_table()
+
+    def __len__(self) -> int:
+        return len(self._table)
 
     def analyse(self, passages: Passages) -> Analysis:
         if len(self._table) > MOST_WORDS:
-            self._table = WordTable()
+            self._table = self._new_table()
         try:
-            return Analysis(passages, self._table)
+            return self._analysis(passages, self._table)
         except BaseException:
             # An interrupt, as in a notebook, may have left the table half updated.
-            self._table = WordTable()
+            self._table = self._new_table()
             raise

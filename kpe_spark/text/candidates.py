@@ -29,7 +29,7 @@ def noun_phrases(
 
 
 def whole_noun_phrases(batch: Analysis) -> Spans:
-    return _find(batch.roles, batch.tokens.flags, batch.documents)
+    return batch.own_candidates() or _find(batch.roles, batch.tokens.flags, batch.documents)
 
 
 @step

@@ -19,7 +19,7 @@ from kpe_spark.columnar.strings import Strings, copy_bytes, packed
 
 KEY_VERSION = 1
 
-_PLAIN_SIGNS = str.maketrans("\u2019\u02bc\u2010\u2011\u2013", "''---", "\xad")
+PLAIN_SIGNS = str.maketrans("\u2019\u02bc\u2010\u2011\u2013", "''---", "\xad")
 
 # Words that end as plurals do, but have no singular or mean something else without the s.
 _UNCHANGED = """
@@ -92,7 +92,7 @@ def lower_case(words: Strings) -> Strings:
     written = strings.to_arrow(words)
     unusual = pc.invert(pc.string_is_ascii(written))
     plain = [
-        unicodedata.normalize("NFKC", word).lower().translate(_PLAIN_SIGNS)
+        unicodedata.normalize("NFKC", word).lower().translate(PLAIN_SIGNS)
         for word in written.filter(unusual).to_pylist()
     ]
     lower = pc.replace_with_mask(pc.ascii_lower(written), unusual, pa.array(plain, pa.string()))

@@ -15,7 +15,7 @@ from kpe_spark.columnar.strings import Strings, copy_bytes
 from kpe_spark.text.characters import Text
 from kpe_spark.text.keys import lower_case, singular
 from kpe_spark.text.stop_words import NAMES_LIKE_STOP_WORDS, STOP_WORDS
-from kpe_spark.text.tokens import IN_HASHTAG, NUMBER, Tokens
+from kpe_spark.text.tokens import IN_HASHTAG, NUMBER, Tokens, tokenise
 
 # Archives have no end of new words. At about 600 bytes each, these take 150 MB.
 MOST_WORDS = 250_000
@@ -90,6 +90,13 @@ class WordTable:
             self._traits.values[first:],
         )
 
+    def tokenise(self, text: Text) -> Tokens:
+        return tokenise(text)
+
+    def describe(self, written: Strings) -> Words:
+        """By English rules. Another language's table has its own, as it has for `tokenise`."""
+        return describe_words(written)
+
     def identify(self, text: Text, tokens: Tokens) -> np.ndarray:
         """Each token's word id."""
         ids, new = self._numbering.add(_hash_tokens(text, tokens, self._stand_ins))
@@ -108,7 +115,7 @@ class WordTable:
         return column.values
 
     def _add(self, written: Strings) -> None:
-        new = describe_words(written)
+        new = self.describe(written)
         self._written.append(new.written)
         self._lower.append(new.lower)
         self._keys.append(new.keys)

@@ -1,0 +1,1 @@
+"""Languages other than English: telling them apart, and finding their phrases."""
