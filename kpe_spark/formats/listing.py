@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -63,6 +64,23 @@ def list_files(
         for file in found:
             if file.named or str(file.location) not in files:
                 files[str(file.location)] = file
+    return _without_aliases(files)
+
+
+def _without_aliases(files: dict[str, InputFile]) -> list[InputFile]:
+    """Skip a second name for a file, such as a link called `latest`."""
+    real_folder = cache(os.path.realpath)
+    read_as: dict[str, str] = {}
+    real_paths = {}
+    for name, file in files.items():
+        if file.location.is_local and not file.stray:
+            real = os.path.join(real_folder(os.path.dirname(name)), file.location.name)
+            real_paths[name] = real = os.path.realpath(real) if os.path.islink(real) else real
+            if real == name or real not in read_as:
+                read_as[real] = name
+    for name, real in real_paths.items():
+        if read_as[real] != name:
+            files[name] = files[name]._replace(stray=f"the same file as {read_as[real]}")
     return list(files.values())
 
 

@@ -4,7 +4,7 @@ A step is planned on one version of the table, and commits on that version or no
 
     archive, survey, ledger   which files, or tails of files, are new
     sealing                   hold a growing file still while it is read
-    intake                    read them into parcels of rows, and their keys
+    intake, packing           read them into parcels of rows, and their keys
     checks                    refuse a misspelt column before anything is stored
     keys, verdicts            compare keys: which rows, new or stored, must go
     outputs                   tag and write Parquet files

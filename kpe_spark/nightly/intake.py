@@ -1,37 +1,31 @@
-"""Reading what is new in surveyed files into parcels of rows, each of one day, and their keys."""
+"""Reading what is new in surveyed files, shared out among tasks."""
 
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import IO, Any, NamedTuple
-
-import numpy as np
-import pyarrow as pa
+from typing import Any, NamedTuple
 
 from kpe_spark.errors import KpeError
-from kpe_spark.formats.batch import DELETION, Batch, Reason, SetAside
+from kpe_spark.formats.batch import Batch, Reason, SetAside
 from kpe_spark.formats.reading import read_file
 from kpe_spark.formats.source import Source, Span
 from kpe_spark.formats.writing import json_lines
 from kpe_spark.nightly.checks import check_reading
-from kpe_spark.nightly.keys import DELETED_SCHEMA, KeyFile, Role, keys_of, write_keys
+from kpe_spark.nightly.keys import KeyFile
 from kpe_spark.nightly.ledger import Content
-from kpe_spark.nightly.schema import days_of, to_rows
+from kpe_spark.nightly.packing import Packer, Parcel
 from kpe_spark.nightly.sealing import Changed, Prefix, sealed
 from kpe_spark.nightly.settings import NightlySettings
 from kpe_spark.nightly.storage import Desk
 from kpe_spark.nightly.survey import Arrival, Shape, Survey, past_hole
 from kpe_spark.nightly.workers import Workers
 from kpe_spark.pipelines.parcels import Tally, tally_of
-from kpe_spark.pipelines.rows import pack
 from kpe_spark.pipelines.tasks import MIN_TASK_BYTES, TASK_BYTES, groups, spans, weight
 
 SET_ASIDE_SUFFIX = ".jsonl"
 
-_PARCEL_BYTES = 4 << 20
-_KEYS_A_FILE = 1_000_000
 _SIGNS_OF_A_CUT = (Reason.BROKEN_JSON, Reason.BROKEN_XML)
 
 
@@ -50,18 +44,6 @@ class Novelty(NamedTuple):
     def weight(self) -> int:
         is_whole = self.survey.shape == Shape.WHOLE
         return weight(self.arrival.file) if is_whole else self.survey.content.size - self.start.size
-
-
-class Parcel(NamedTuple):
-    """Rows of one day, packed at `offset` in a work file."""
-
-    holder: int
-    day: str
-    rows: int
-    weight: int
-    path: str
-    offset: int
-    length: int
 
 
 @dataclass
@@ -129,7 +111,7 @@ def _read_task(desk: Desk, settings: NightlySettings, task: tuple[int, list[_Pie
     rows_path = desk.new_path(desk.work, ".arrows")
     faults_path = desk.new_path(desk.work, SET_ASIDE_SUFFIX)
     with desk.create(rows_path) as rows_file, desk.create(faults_path) as faults_file:
-        packer = _Packer(desk, intake, number, rows_path, rows_file)
+        packer = Packer(desk, number, rows_path, rows_file)
         for novelty, span, _ in pieces:
             try:
                 for batch in _checked(novelty, span, settings, intake):
@@ -142,6 +124,7 @@ def _read_task(desk: Desk, settings: NightlySettings, task: tuple[int, list[_Pie
             except KpeError as error:
                 intake.refused[novelty.name] = str(error)
         packer.finish()
+    intake.parcels, intake.keys, intake.notices = packer.parcels, packer.keys, packer.notices
     if faults := intake.broken.total():
         intake.set_aside = [KeyFile(faults_path, faults)]
     return intake
@@ -195,61 +178,3 @@ def _between(batch: Batch, start: Content, end: Content) -> Batch:
     return batch._replace(
         records=batch.records.filter([is_new(*batch.place(row)) for row in range(count)])
     )
-
-
-class _Packer:
-    def __init__(self, desk: Desk, intake: Intake, task: int, path: str, file: IO[bytes]) -> None:
-        self._desk, self._intake, self._task, self._path, self._file = (
-            desk,
-            intake,
-            task,
-            path,
-            file,
-        )
-        self._rows: list[pa.RecordBatch] = []
-        self._size = 0
-        self._keys: list[pa.Table] = []
-        self._notices: list[pa.Table] = []
-
-    def add(self, batch: Batch, settings: NightlySettings) -> None:
-        if notices := [it for it in batch.events if it.kind == DELETION]:
-            ids, namespaces = [it.id for it in notices], [it.namespace or "" for it in notices]
-            deleted = pa.table([ids, namespaces], schema=DELETED_SCHEMA)
-            self._notices.append(keys_of(deleted, Role.NOTICE))
-        if len(batch.records):
-            self._rows.append(to_rows(batch.records, batch.file, settings.fields, settings.keep))
-            self._size += batch.records.nbytes
-        if self._size >= _PARCEL_BYTES:
-            self._pack()
-            if sum(map(len, self._keys)) >= _KEYS_A_FILE:
-                self._write_keys()
-
-    def finish(self) -> None:
-        self._pack()
-        self._write_keys()
-
-    def _pack(self) -> None:
-        if not self._rows:
-            return
-        rows = pa.Table.from_batches(self._rows).combine_chunks()
-        days = days_of(rows)
-        indices = days.indices.to_numpy()
-        if len(days.dictionary) > 1:
-            rows = rows.take(indices.argsort(kind="stable"))
-        first, parcels = 0, self._intake.parcels
-        for day, count in zip(
-            days.dictionary.to_pylist(), np.bincount(indices).tolist(), strict=True
-        ):
-            of_day, holder = rows.slice(first, count), self._task << 32 | len(parcels)
-            packed, offset = pack(of_day.to_batches()[0]), self._file.tell()
-            self._file.write(packed)
-            size = self._size * count // len(rows)
-            parcels.append(Parcel(holder, day, count, size, self._path, offset, len(packed)))
-            self._keys.append(keys_of(of_day, Role.NEW, holder, day))
-            first += count
-        self._rows, self._size = [], 0
-
-    def _write_keys(self) -> None:
-        self._intake.keys += write_keys(self._desk, self._keys)
-        self._intake.notices += write_keys(self._desk, self._notices)
-        self._keys, self._notices = [], []

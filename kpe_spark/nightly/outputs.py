@@ -13,8 +13,8 @@ from kpe_spark.errors import KpeError
 from kpe_spark.extractor import Extractor
 from kpe_spark.formats.writing import write_parquet
 from kpe_spark.nightly.fingerprint import fingerprint, installation
-from kpe_spark.nightly.intake import Parcel
 from kpe_spark.nightly.keys import KeyFile, read_range
+from kpe_spark.nightly.packing import Parcel
 from kpe_spark.nightly.schema import (
     DAY,
     FILE_SCHEMA,

@@ -10,9 +10,9 @@ import pyarrow as pa
 from kpe_spark.extractor import Extractor
 from kpe_spark.nightly import outputs
 from kpe_spark.nightly.fingerprint import fingerprint
-from kpe_spark.nightly.intake import Parcel
 from kpe_spark.nightly.keys import DELETED_SCHEMA, KeyFile, Role, Scan, read_columns, read_range
 from kpe_spark.nightly.outputs import Output, Stored
+from kpe_spark.nightly.packing import Parcel
 from kpe_spark.nightly.schema import DAY
 from kpe_spark.nightly.storage import (
     TRAILS,

@@ -180,3 +180,13 @@ def test_nothing_to_read_is_an_error(tmp_path, name, message):
 def test_a_file_name_that_is_not_utf8_is_named(read):
     with pytest.raises(KpeError, match=r"caf\\xe9.txt is not UTF-8"):
         read({"caf\udce9.txt": "Tide tables\n"})
+
+
+def test_a_file_with_several_names_is_read_once_under_its_own(tmp_path):
+    (day := tmp_path / "day=2024-03-25").mkdir()
+    (day / "a.txt").write_text("Sea glass")
+    (tmp_path / "current").symlink_to(day)
+    (tmp_path / "latest.txt").symlink_to(day / "a.txt")
+    files = list_files([str(tmp_path)])
+    assert [it.partition for it in files if not it.stray] == [(("day", "2024-03-25"),)]
+    assert [it.stray for it in files if it.stray] == [f"the same file as {day}/a.txt"] * 2

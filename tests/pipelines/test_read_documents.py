@@ -24,7 +24,9 @@ def test_mixed_files_give_one_frame(spark, tmp_path):
 
 def test_spark_reads_plain_parquet_itself(spark, tmp_path):
     pq.write_table(pa.table({"id": [1, 2], "text": ["a", "b"]}), tmp_path / "a.parquet", 1)
-    documents = read_documents(spark, tmp_path)
+    (tmp_path / "b.parquet").symlink_to("nowhere")
+    with pytest.warns(UserWarning, match="files skipped: 1. .*b.parquet"):
+        documents = read_documents(spark, tmp_path)
     assert documents.inputFiles() == [(tmp_path / "a.parquet").as_uri()]
     expected = spark.createDataFrame([("1", "a"), ("2", "b")], "id string, text string")
     assert_df_equality(documents, expected, ignore_row_order=True)
