@@ -1,0 +1,1 @@
+"""Training data from the hashtags of raw posts. Nothing here needs Spark."""
