@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 import typer
 
 from kpe_spark.cli.assemble import assemble
+from kpe_spark.cli.dataset import dataset
 from kpe_spark.cli.evaluate import evaluate
 from kpe_spark.cli.experiment import experiment
 from kpe_spark.cli.extract import extract
@@ -17,6 +18,7 @@ from kpe_spark.cli.forget import forget
 from kpe_spark.cli.idf import idf
 from kpe_spark.cli.nightly import nightly
 from kpe_spark.cli.reading_time import expand, frequencies, lexicon
+from kpe_spark.cli.report import report
 from kpe_spark.cli.train import train
 from kpe_spark.errors import KpeError
 
@@ -25,8 +27,10 @@ COMMANDS: list[Callable[..., None]] = [
     idf,
     nightly,
     forget,
+    report,
     assemble,
     evaluate,
+    dataset,
     train,
     experiment,
     frequencies,
