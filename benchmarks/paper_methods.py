@@ -149,7 +149,7 @@ def bilstm_crf(records: pa.Table, test: pa.Table) -> Contest:
     model, batches = train("bilstm-crf", records, options, settings, Watcher()), analysed(test)
     setup = Setup(options, model.idf, model.info.settings, model.arrays)
     tagger, padded = BiLstmCrf(setup), plain.PaddedBiLstmCrf(model.arrays)
-    sentences = [it for batch in batches for it in plain.sentences_for_torch(batch, setup)]
+    sentences = [it for batch in batches for it in plain.sentences_for_torch(batch, tagger)]
     return Contest(
         lambda: Extractor(model, options).extract(test, TOP),
         lambda: padded.tags(sentences),

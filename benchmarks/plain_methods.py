@@ -1,4 +1,4 @@
-"""The references paper's five methods, written the usual way. The tests use them as oracles.
+"""The two papers' methods, written the usual way. The tests use them as oracles.
 
 They start from our tokens and parts of speech, and the taggers from our features too.
 """
@@ -19,8 +19,8 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_se
 
 from kpe_spark.columnar import strings
 from kpe_spark.rankers.naive_bayes import TIE_BREAK
-from kpe_spark.rankers.ranking import Setup
-from kpe_spark.taggers.bilstm_crf import BiLstmCrf
+from kpe_spark.taggers.encoder import plain_ids
+from kpe_spark.taggers.neural import NeuralTagger
 from kpe_spark.text.analysis import Analysis
 from kpe_spark.text.roles import MODIFIER, NOTHING, NOUN, OWNER_MARK, VERB
 from kpe_spark.text.spans import Spans
@@ -161,16 +161,15 @@ class Sentence(NamedTuple):
     features: torch.Tensor
 
 
-class PaddedBiLstmCrf:
+class PaddedEncoder:
     """Our stored weights in torch's own bidirectional layers, on padded batches."""
 
     def __init__(self, arrays: dict[str, np.ndarray], longest_word: int = 32) -> None:
         self._weights = {name: torch.tensor(it) for name, it in arrays.items() if "." in name}
-        self._transitions, self._longest_word = torch.tensor(arrays["transitions"]), longest_word
+        self._longest_word = longest_word
         self._spelling, self._lstm = map(self._bidirectional, ["spelling", "lstm"])
 
-    @torch.inference_mode()
-    def emissions(self, sentences: list[Sentence]) -> torch.Tensor:
+    def states(self, sentences: list[Sentence]) -> torch.Tensor:
         weights, lengths = self._weights, [len(it.rows) for it in sentences]
         words = [word[: self._longest_word] or b"\0" for it in sentences for word in it.letters]
         longest = max(map(len, words))
@@ -182,8 +181,100 @@ class PaddedBiLstmCrf:
         embedded = weights["encoder.words.weight"][pad_sequence([it.rows for it in sentences])]
         inputs = torch.cat([embedded, pad_sequence(list(spelt)), features], dim=2)
         packed = pack_padded_sequence(inputs, lengths, enforce_sorted=False)
-        states = torch.cat([pad_packed_sequence(self._lstm(packed)[0])[0], features], dim=2)
-        return states @ weights["output.weight"].T + weights["output.bias"]
+        return pad_packed_sequence(self._lstm(packed)[0])[0]
+
+    def _bidirectional(self, name: str) -> nn.LSTM:
+        state = {
+            key.rpartition(".")[2] + ending: value
+            for direction, ending in enumerate(["", "_reverse"])
+            for key, value in self._weights.items()
+            if key.startswith(f"encoder.{name}.directions.{direction}.")
+        }
+        sizes = state["weight_ih_l0"].shape[1], state["weight_hh_l0"].shape[1]
+        lstm = nn.LSTM(*sizes, bidirectional=True)
+        lstm.load_state_dict(state)
+        return lstm
+
+    def _linear(self, name: str, inputs: torch.Tensor) -> torch.Tensor:
+        weights = self._weights
+        return nn.functional.linear(inputs, weights[f"{name}.weight"], weights.get(f"{name}.bias"))
+
+
+class PaddedBiLstm(PaddedEncoder):
+    """Any of the reading-time paper's five."""
+
+    def attention(self, states: torch.Tensor, sentences: list[Sentence]) -> torch.Tensor:
+        scores = self._linear("attention.2", self._linear("attention.0", states).tanh()).sigmoid()
+        is_token = pad_sequence([torch.ones(len(it.rows), 1) for it in sentences])
+        scores = (scores + 1e-6) * is_token
+        return scores / scores.sum(dim=0)
+
+    @torch.inference_mode()
+    def emissions(self, sentences: list[Sentence]) -> torch.Tensor:
+        states = self.states(sentences)
+        scores = self._linear("output", states)
+        if "of_attention.weight" in self._weights:
+            scores += self._linear("of_attention", self.attention(states, sentences))
+        return scores
+
+    def tags(self, sentences: list[Sentence], batch_size: int = 128) -> list[int]:
+        tags = []
+        for first in range(0, len(sentences), batch_size):
+            batch = sentences[first : first + batch_size]
+            for padded, it in zip(self.emissions(batch).argmax(2).T.tolist(), batch, strict=True):
+                tags += padded[: len(it.rows)]
+        return tags
+
+
+class UnpackedBiLstm(PaddedBiLstm):
+    """Packs nothing: every post is as long as the batch's longest, and so is every word."""
+
+    def __init__(self, arrays: dict[str, np.ndarray], longest_word: int = 32) -> None:
+        super().__init__(arrays, longest_word)
+        self._spelling_ways, self._lstm_ways = map(_each_way, [self._spelling, self._lstm])
+
+    def states(self, sentences: list[Sentence]) -> torch.Tensor:
+        rows, weights = pad_sequence([it.rows for it in sentences]), self._weights
+        posts = [it.letters + [b""] * (len(rows) - len(it.letters)) for it in sentences]
+        words = [word[: self._longest_word] or b"\0" for post in posts for word in post]
+        sizes, longest = torch.tensor(list(map(len, words))), max(map(len, words))
+        letters = torch.tensor([list(word.ljust(longest)) for word in words]).T
+        characters = weights["encoder.characters.weight"][letters]
+        forward, backward = _both_ways(self._spelling_ways, characters, sizes)
+        spelt = torch.cat([forward[sizes - 1, torch.arange(len(words))], backward[0]], dim=1)
+        inputs = [
+            weights["encoder.words.weight"][rows],
+            spelt.view(len(sentences), len(rows), -1).transpose(0, 1),
+            pad_sequence([it.features for it in sentences]),
+        ]
+        lengths = torch.tensor([len(it.rows) for it in sentences])
+        return torch.cat(_both_ways(self._lstm_ways, torch.cat(inputs, dim=2), lengths), dim=2)
+
+
+def _each_way(both: nn.LSTM) -> list[nn.LSTM]:
+    ways, state = [nn.LSTM(both.input_size, both.hidden_size) for _ in range(2)], both.state_dict()
+    for way, ending in zip(ways, ["", "_reverse"], strict=True):
+        way.load_state_dict({name: state[name + ending] for name in way.state_dict()})
+    return ways
+
+
+def _both_ways(
+    ways: list[nn.LSTM], inputs: torch.Tensor, lengths: torch.Tensor
+) -> tuple[torch.Tensor, torch.Tensor]:
+    steps = (lengths - 1 - torch.arange(len(inputs))[:, None]).clamp(min=0)
+    reverse = steps, torch.arange(len(lengths))
+    return ways[0](inputs)[0], ways[1](inputs[reverse])[0][reverse]
+
+
+class PaddedBiLstmCrf(PaddedEncoder):
+    def __init__(self, arrays: dict[str, np.ndarray], longest_word: int = 32) -> None:
+        super().__init__(arrays, longest_word)
+        self._transitions = torch.tensor(arrays["transitions"])
+
+    @torch.inference_mode()
+    def emissions(self, sentences: list[Sentence]) -> torch.Tensor:
+        features = pad_sequence([it.features for it in sentences])
+        return self._linear("output", torch.cat([self.states(sentences), features], dim=2))
 
     def tags(self, sentences: list[Sentence], batch_size: int = 128) -> list[int]:
         tags = []
@@ -204,24 +295,11 @@ class PaddedBiLstmCrf:
                 path.append(source[sentence][path[-1]])
             yield from reversed(path)
 
-    def _bidirectional(self, name: str) -> nn.LSTM:
-        state = {
-            key.rpartition(".")[2] + ending: value
-            for direction, ending in enumerate(["", "_reverse"])
-            for key, value in self._weights.items()
-            if key.startswith(f"encoder.{name}.directions.{direction}.")
-        }
-        sizes = state["weight_ih_l0"].shape[1], state["weight_hh_l0"].shape[1]
-        lstm = nn.LSTM(*sizes, bidirectional=True)
-        lstm.load_state_dict(state)
-        return lstm
 
-
-def sentences_for_torch(batch: Analysis, setup: Setup) -> list[Sentence]:
-    tagger, (options, idf, *_) = BiLstmCrf(setup), setup
-    spelt = tagger.spell(batch.words).take(batch.ids)
+def sentences_for_torch(batch: Analysis, tagger: NeuralTagger) -> list[Sentence]:
+    spelt = tagger.spell(batch.words).take(plain_ids(batch.tokens, batch.ids))
     letters = [word.encode() for word in strings.to_list(spelt.letters)]
-    features = torch.tensor(tagger.features(batch, tagger.settings, options, idf))
+    features = torch.tensor(tagger.features_of(batch))
     rows = torch.tensor(spelt.rows).long()
     starts, lengths = tagger.settings.sentences(batch)
     parts = map(slice, starts, starts + lengths)

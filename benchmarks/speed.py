@@ -92,7 +92,7 @@ def kpe(command: str, source: Path, scratch: Path, *options: str) -> Run:
     with tempfile.TemporaryFile("w+") as log:
         job = psutil.Popen([sys.executable, "-m", "kpe_spark", *arguments, *options], stderr=log)
         while job.poll() is None:
-            peak = max([peak, *map(_python_bytes, job.children(recursive=True))])
+            peak = max([peak, *map(python_bytes, job.children(recursive=True))])
             time.sleep(0.2)
         seconds = time.perf_counter() - began
         if job.returncode:
@@ -101,7 +101,7 @@ def kpe(command: str, source: Path, scratch: Path, *options: str) -> Run:
     return Run(seconds, json.loads((output / "_summary.json").read_text())["running_seconds"], peak)
 
 
-def _python_bytes(process: psutil.Process) -> int:
+def python_bytes(process: psutil.Process) -> int:
     try:
         return process.memory_info().rss if "python" in process.name() else 0
     except psutil.NoSuchProcess:

@@ -14,6 +14,11 @@ TRAINED = {
     "naive-bayes": "kpe_spark.rankers.naive_bayes:NaiveBayes",
     "crf": "kpe_spark.taggers.crf:Crf",
     "bilstm-crf": "kpe_spark.taggers.bilstm_crf:BiLstmCrf",
+    "bilstm": "kpe_spark.taggers.bilstm:BiLstm",
+    "att-bilstm": "kpe_spark.taggers.bilstm:AttBiLstm",
+    "ha-bilstm": "kpe_spark.taggers.bilstm:HaBiLstm",
+    "f-bilstm": "kpe_spark.taggers.bilstm:FBiLstm",
+    "ha-f-bilstm": "kpe_spark.taggers.bilstm:HaFBiLstm",
 }
 
 # These come with their model, in the folder of the same name.

@@ -16,30 +16,40 @@ _Frequencies = Annotated[
 _FrequenciesColumn = Annotated[
     list[str] | None, Option(metavar="FIELD=NAME", help="The list's column for word or count.")
 ]
+TIMING = {
+    "lexicon": Annotated[
+        str | None, Option(metavar="PATH", help="From kpe lexicon, or a table of word and time.")
+    ],
+    "lexicon_column": Annotated[
+        list[str] | None,
+        Option(metavar="FIELD=NAME", help="The lexicon's column for word or reading_time."),
+    ],
+    "vectors": Annotated[
+        str | None, Option(metavar="FILE", help="GloVe, word2vec or fastText vectors, as text.")
+    ],
+    "characters": Annotated[
+        str | None,
+        Option(metavar="FOLDER", help="A BiLSTM, to time words with no vector. Default: bundled."),
+    ],
+}
 
 
+@arguments.takes(arguments.RUNNING, arguments.READING)
 def frequencies(
     context: Context,
     inputs: arguments.Inputs = None,
     frequencies: _Frequencies = None,
     frequencies_column: _FrequenciesColumn = None,
     output: _Output = None,
-    config: arguments.Config = None,
-    overwrite: arguments.Overwrite = None,
-    master: arguments.Master = None,
-    fields: arguments.Fields = None,
-    format: arguments.Format = None,
-    column: arguments.Column = None,
-    encoding: arguments.Encoding = None,
-    dates: arguments.Dates = None,
 ) -> None:
     """Count a corpus's words, and join them with their frequency in English at large."""
     from kpe_spark.cli.coverage import run_with_coverage
     from kpe_spark.pipelines.frequencies import FrequenciesSettings, run
 
-    run_with_coverage(run, FrequenciesSettings.load(config, arguments.given(context)))
+    run_with_coverage(run, arguments.settings(FrequenciesSettings, context))
 
 
+@arguments.takes(arguments.RUNNING, but=("master",))
 def lexicon(
     context: Context,
     inputs: Annotated[
@@ -62,41 +72,22 @@ def lexicon(
         Option(metavar="FIELD=NAME", help="The column for word, time, reader or sentence."),
     ] = None,
     encoding: arguments.Encoding = None,
-    config: arguments.Config = None,
-    overwrite: arguments.Overwrite = None,
 ) -> None:
     """Turn eye-tracking corpora into a lexicon: a reading time from 0 to 1 for each word."""
     from kpe_spark.cli.display import run_and_report
     from kpe_spark.pipelines.lexicon import LexiconSettings, run
 
-    run_and_report(run, LexiconSettings.load(config, arguments.given(context)))
+    run_and_report(run, arguments.settings(LexiconSettings, context))
 
 
+@arguments.takes(TIMING, arguments.RUNNING, arguments.READING)
 def expand(
     context: Context,
     inputs: arguments.Inputs = None,
-    lexicon: Annotated[
-        str | None, Option(metavar="PATH", help="From kpe lexicon, or a table of word and time.")
-    ] = None,
-    lexicon_column: Annotated[
-        list[str] | None,
-        Option(metavar="FIELD=NAME", help="The lexicon's column for word or reading_time."),
-    ] = None,
-    vectors: Annotated[
-        str | None, Option(metavar="FILE", help="GloVe, word2vec or fastText vectors, as text.")
-    ] = None,
     output: _Output = None,
-    config: arguments.Config = None,
-    overwrite: arguments.Overwrite = None,
-    master: arguments.Master = None,
-    fields: arguments.Fields = None,
-    format: arguments.Format = None,
-    column: arguments.Column = None,
-    encoding: arguments.Encoding = None,
-    dates: arguments.Dates = None,
 ) -> None:
     """Add a corpus's words to a lexicon, each timed by its ten nearest lexicon words."""
     from kpe_spark.cli.coverage import run_with_coverage
     from kpe_spark.pipelines.expand import ExpandSettings, run
 
-    run_with_coverage(run, ExpandSettings.load(config, arguments.given(context)))
+    run_with_coverage(run, arguments.settings(ExpandSettings, context))

@@ -6,9 +6,11 @@ from typing import Annotated
 from typer import Context, Option
 
 from kpe_spark.cli import arguments
+from kpe_spark.cli.reading_time import TIMING
 from kpe_spark.methods import TRAINED
 
 
+@arguments.takes(TIMING, arguments.RUNNING, arguments.READING)
 def train(
     context: Context,
     inputs: arguments.Inputs = None,
@@ -23,26 +25,18 @@ def train(
         int | None, Option(metavar="N", help="The same seed gives the same model. Default: 0.")
     ] = None,
     features: Annotated[
-        str | None, Option(metavar="F1,F6", help="A tagger's word features. Default: F1 to F9.")
+        str | None, Option(metavar="F1,F6", help="A CRF's word features. Default: F1 to F9.")
     ] = None,
     idf: Annotated[
         str | None,
         Option(metavar="PATH", help="A table from kpe idf. Default: count the input."),
     ] = None,
-    config: arguments.Config = None,
-    overwrite: arguments.Overwrite = None,
-    master: arguments.Master = None,
-    fields: arguments.Fields = None,
-    format: arguments.Format = None,
-    column: arguments.Column = None,
-    encoding: arguments.Encoding = None,
-    dates: arguments.Dates = None,
 ) -> None:
     """Train a model on documents that have keywords, for extract's --method."""
     from kpe_spark.cli.display import describe, long_progress
     from kpe_spark.pipelines.train import TrainSettings, run
 
-    settings = TrainSettings.load(config, arguments.given(context))
+    settings = arguments.settings(TrainSettings, context)
     with long_progress() as watcher:
         summary = run(settings, watcher)
     print(*describe(summary, f"a {settings.method} model"), sep="\n", file=sys.stderr)

@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Protocol
 
+import numpy as np
 import pyarrow as pa
-from pydantic import Field, ValidationError
+from pydantic import Field
+from safetensors.numpy import load_file, save_file
 
-from kpe_spark.errors import KpeError
-from kpe_spark.formats.listing import SUMMARY_FILE, list_files
 from kpe_spark.formats.options import Pairs
 from kpe_spark.options import Location
 from kpe_spark.pipelines.columns import text_columns
@@ -25,103 +24,99 @@ from kpe_spark.pipelines.relations import (
     matching,
     ordered,
     union,
+    without,
 )
 from kpe_spark.pipelines.rows import Batches, Rows
 from kpe_spark.pipelines.settings import JobSettings
-from kpe_spark.pipelines.vocabulary import IN_CORPUS, TOKENS, TYPES, coverage, word_counts
-from kpe_spark.reading_time.lexicon import ENTRIES, MEASURED, read_lexicon, versioned
-from kpe_spark.reading_time.neighbours import Anchors, unit
+from kpe_spark.pipelines.vocabulary import IN_CORPUS, coverage, word_counts
+from kpe_spark.reading_time.lexicon import (
+    ENTRIES,
+    MEASURED,
+    measured_words,
+    open_lexicon,
+    versioned,
+)
+from kpe_spark.reading_time.neighbours import Anchors
 from kpe_spark.reading_time.vectors import as_matrix
+from kpe_spark.taggers.lookalikes import Lookalikes
 
-IN_LEXICON, EXPANDED, NO_VECTOR = "in the lexicon", "expanded", "left out, having no vector"
+IN_LEXICON = "in the lexicon"
+VECTORS, CHARACTERS = "vectors", "characters"  # the `source` of an expanded word
 
 _STORED = versioned(pa.RecordBatch.from_pylist([], ENTRIES)).schema
+
+Estimate = Callable[[pa.RecordBatch], np.ndarray]
 
 
 class ExpandSettings(JobSettings):
     output: Location = Field(min_length=1)
     lexicon: Location = Field(min_length=1)
     lexicon_column: Pairs = {}
-    vectors: Location = Field(min_length=1)
+    vectors: Location | None = Field(None, min_length=1)
+    characters: Location | None = Field(None, min_length=1)
 
     @property
     def also_read(self) -> list[str]:
-        return [self.lexicon, self.vectors]
-
-
-class Space(Protocol):
-    """A way to give words vectors. Words are only ever compared within one space."""
-
-    name: str  # for messages
-    source: str  # marks the lexicon rows that it gives
-
-    def embed(self, words: Rows) -> Rows:
-        """The rows whose `word` it knows, with a `vector` column of float32 bytes."""
+        return [name for name in (self.lexicon, self.vectors, self.characters) if name]
 
 
 def run(settings: ExpandSettings, watcher: Watcher | None = None) -> Summary:
+    """Words are only ever compared within one space: of the vectors, or of the characters."""
     with Job(settings, watcher) as job:
-        lexicon = _whole_lexicon(job, settings)
-        space = PretrainedSpace(job, settings.vectors)
+        lexicon = open_lexicon(settings.lexicon, job.locate, settings.lexicon_column)
+        space = PretrainedSpace(job, settings.vectors) if settings.vectors else None
+        lookalikes = Lookalikes.among(measured_words(lexicon), settings.characters)
 
         def expand(documents: Documents) -> Result:
             job.watcher.step("Counting")
             words = kept(job, full_join(word_counts(documents, settings), lexicon, "word"))
             counts = coverage(words, IN_CORPUS) | coverage(words, IN_LEXICON, "reading_time")
             job.watcher.step("Finding neighbours")
-            new = kept(job, estimated(job, space, words))
-            counts |= coverage(new, EXPANDED)
-            for measure in (TYPES, TOKENS):
-                total, *timed = (
-                    counts[f"{measure} {it}"] for it in (IN_CORPUS, IN_LEXICON, EXPANDED)
-                )
-                counts[f"{measure} {NO_VECTOR}"] = total - sum(timed)
-            entries = ordered(union(words, new), word="ascending")
+            entries = rest = words
+            if space:
+                new = kept(job, by_vectors(job, space, words))
+                counts |= coverage(new, f"expanded by {VECTORS}")
+                entries, rest = union(entries, new), without(words, new, "word")
+            new = kept(job, by_characters(job, lookalikes, rest))
+            counts |= coverage(new, f"expanded by {CHARACTERS}")
+            entries = ordered(union(entries, new), word="ascending")
             return Result(entries.map(_stored, _STORED), counts=counts)
 
         return job.run(expand, partial(text_columns, settings=settings))
 
 
-def estimated(job: Job, space: Space, words: Rows) -> Rows:
-    """Those of `words` that lack a time and are known to `space`, now with one.
-
-    Only measured words are neighbours, so a word's time does not depend on earlier expansions.
-    """
+def by_vectors(job: Job, space: PretrainedSpace, words: Rows) -> Rows:
+    """Those of `words` that lack a time and have a vector, now with a time."""
     embedded = kept(job, space.embed(words))
-    measured = collected(matching(embedded, "source", MEASURED)).sort_by("word")
-    if not len(measured):
-        raise KpeError(f"no word of the lexicon has a vector in {space.name}.")
-    anchors = Anchors(unit(as_matrix(measured["vector"])), measured["reading_time"].to_numpy())
-    step = partial(_estimate, delivered(job, anchors.save), space.source, words.schema)
-    return embedded.map(step, words.schema)
+    anchors = Anchors.of(collected(matching(embedded, "source", MEASURED)), space.name)
+    start = partial(_of_vectors, delivered(job, anchors.save))
+    return embedded.map(partial(_estimated, start, VECTORS, words.schema), words.schema)
 
 
-def _whole_lexicon(job: Job, settings: ExpandSettings) -> pa.Table:
-    lexicon = read_lexicon(list_files([settings.lexicon], job.locate), settings.lexicon_column)
-    note = job.locate(settings.lexicon).child(SUMMARY_FILE)
-    if note.info().is_file:
-        try:
-            with note.open() as stored:
-                written = Summary.model_validate_json(stored.read()).written
-        except ValidationError:
-            raise KpeError(f"{note} is cut short or damaged.") from None
-        if len(lexicon) < written:
-            raise KpeError(
-                f"the lexicon {settings.lexicon} is cut short: it has {len(lexicon):,} of the "
-                f"{written:,} rows that its {SUMMARY_FILE} counts."
-            )
-    return lexicon
+def by_characters(job: Job, lookalikes: Lookalikes, words: Rows) -> Rows:
+    """Those of `words` that lack a time, now with one."""
+    start = partial(_of_characters, delivered(job, partial(save_file, lookalikes.arrays)))
+    return words.map(partial(_estimated, start, CHARACTERS, words.schema), words.schema)
 
 
-def _estimate(
-    find_anchors: Callable[[], Path], source: str, schema: pa.Schema, batches: Batches
+def _of_vectors(find: Callable[[], Path]) -> Estimate:
+    anchors = Anchors.open(find())
+    return lambda new: anchors.estimate(as_matrix(new["vector"]))
+
+
+def _of_characters(find: Callable[[], Path]) -> Estimate:
+    lookalikes = Lookalikes(load_file(find()))
+    return lambda new: lookalikes.estimate(new["word"])
+
+
+def _estimated(
+    start: Callable[[], Estimate], source: str, schema: pa.Schema, batches: Batches
 ) -> Batches:
-    anchors = Anchors.open(find_anchors())
+    estimate = start()
     for batch in batches:
         if len(new := batch.filter(batch["reading_time"].is_null())):
             columns = {name: new[name] for name in schema.names}
-            columns["reading_time"] = anchors.estimate(as_matrix(new["vector"]))
-            columns["source"] = pa.repeat(source, len(new))
+            columns |= {"reading_time": estimate(new), "source": pa.repeat(source, len(new))}
             yield pa.record_batch(columns, schema)
 
 

@@ -67,6 +67,15 @@ def full_join(rows: Rows, table: pa.Table, key: str) -> Rows:
     return SparkRows(schema, rows.frame.join(other, key, "full").select(schema.names))
 
 
+def without(rows: Rows, others: Rows, key: str) -> Rows:
+    """The rows whose `key` none of `others` has."""
+    if isinstance(rows, SparkRows) and isinstance(others, SparkRows):
+        left = rows.frame.join(others.frame.select(key), key, "left_anti")
+        return SparkRows(rows.schema, left.select(rows.schema.names))
+    taken = collected(others)[key].combine_chunks()
+    return local_rows(collected(rows).filter(~pc.field(key).isin(taken)))
+
+
 def union(first: Rows, second: Rows) -> Rows:
     if isinstance(first, SparkRows) and isinstance(second, SparkRows):
         return SparkRows(first.schema, first.frame.union(second.frame))

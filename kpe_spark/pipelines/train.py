@@ -65,7 +65,8 @@ def run(settings: TrainSettings, watcher: Watcher | None = None) -> Summary:
 
         def learn(rows: Rows, folder: Path) -> int:
             records = with_keywords(_collect(rows))
-            model = train(settings.method, records, options, settings.training, job.watcher)
+            method, training = settings.method, settings.training
+            model = train(method, records, options, training, job.watcher, job.locate)
             model.write(folder)
             (folder / CARD_FILE).write_text(card(model, settings.inputs, len(records)), "utf-8")
             return len(records)

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from kpe_spark.errors import KpeError
-from kpe_spark.formats.listing import InputFile
+from kpe_spark.formats.listing import SUMMARY_FILE, InputFile, list_files
+from kpe_spark.formats.locations import Locate
 from kpe_spark.formats.tables import Table, TableKind, read_tables
 from kpe_spark.reading_time.words import WORD_HEADINGS, lowered
 
@@ -29,9 +31,38 @@ _TABLE = TableKind(
 )
 
 
+class _Summary(msgspec.Struct):
+    written: int
+
+
 def versioned(entries: pa.RecordBatch) -> pa.RecordBatch:
     """The version is a column, which CSV keeps too, and the last, which a cut row lacks."""
     return entries.append_column(VERSION_COLUMN, pa.repeat(FORMAT_VERSION, len(entries)))
+
+
+def open_lexicon(name: str, locate: Locate, chosen: Mapping[str, str] = {}) -> pa.Table:
+    """A whole lexicon that has measured words. A folder's rows must be those that were written."""
+    lexicon = read_lexicon(list_files([name], locate), chosen)
+    note = locate(name).child(SUMMARY_FILE)
+    if note.info().is_file:
+        try:
+            with note.open() as stored:
+                written = msgspec.json.decode(stored.read(), type=_Summary).written
+        except msgspec.MsgspecError:
+            raise KpeError(f"{note} is cut short or damaged.") from None
+        if len(lexicon) < written:
+            raise KpeError(
+                f"the lexicon {name} is cut short: it has {len(lexicon):,} of the "
+                f"{written:,} rows that its {SUMMARY_FILE} counts."
+            )
+    if not len(measured_words(lexicon)):
+        raise KpeError(f"the lexicon {name} has no measured word, whose source is {MEASURED}.")
+    return lexicon
+
+
+def measured_words(lexicon: pa.Table) -> pa.Table:
+    """The only rows that are neighbours, so that no time depends on an earlier expansion."""
+    return lexicon.filter(pc.field("source") == MEASURED).sort_by("word")
 
 
 def read_lexicon(files: Sequence[InputFile], chosen: Mapping[str, str] = {}) -> pa.Table:

@@ -4,9 +4,12 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 from safetensors.numpy import load_file, save_file
 
 from kpe_spark.columnar.jit import kernel, step
+from kpe_spark.errors import KpeError
+from kpe_spark.reading_time.vectors import as_matrix
 
 NEIGHBOURS = 10
 
@@ -19,6 +22,14 @@ class Anchors(NamedTuple):
 
     vectors: np.ndarray
     times: np.ndarray
+
+    @classmethod
+    def of(cls, measured: pa.Table, file: str) -> Self:
+        """From rows of `word`, `reading_time` and a `vector` that `file` gave."""
+        if not len(measured):
+            raise KpeError(f"no word of the lexicon has a vector in {file}.")
+        measured = measured.sort_by("word")
+        return cls(unit(as_matrix(measured["vector"])), measured["reading_time"].to_numpy())
 
     @classmethod
     def open(cls, path: Path) -> Self:

@@ -38,5 +38,9 @@ def regularised(words: pd.DataFrame, which: Regularisation) -> np.ndarray:
     if which in ("both", "length"):
         letters = np.array([sum(map(str.isalnum, word)) for word in words["word"]], float)
         times = times * _COST_OF_A_LETTER**-letters
+    return min_max(times)
+
+
+def min_max(times: np.ndarray) -> np.ndarray:
     spread = np.ptp(times)
     return (times - times.min()) / spread if spread else np.full(len(times), 0.5)

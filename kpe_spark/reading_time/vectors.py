@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 from kpe_spark.errors import KpeError
 from kpe_spark.formats.batch import SetAside
 from kpe_spark.formats.lines import Lines, read_lines
-from kpe_spark.formats.listing import InputFile
+from kpe_spark.formats.listing import InputFile, list_files
+from kpe_spark.formats.locations import Locate
 from kpe_spark.formats.options import ReadOptions
 from kpe_spark.formats.source import Source, Span
 from kpe_spark.formats.tables import unreadable
@@ -29,6 +30,13 @@ class VectorFile(NamedTuple):
     file: InputFile
     dimensions: int
     declared_words: int | None
+
+    @classmethod
+    def named(cls, name: str, locate: Locate) -> Self:
+        files = [file for file in list_files([name], locate) if not file.stray]
+        if len(files) != 1:
+            raise KpeError(f"--vectors takes one file, and {name} holds {len(files)}.")
+        return cls.inspect(files[0])
 
     @classmethod
     def inspect(cls, file: InputFile) -> Self:
@@ -60,6 +68,20 @@ class VectorFile(NamedTuple):
                 if isinstance(block, SetAside):
                     raise unreadable(block)
                 yield self._parse(block, wanted)
+
+    def joined(self, table: pa.Table) -> pa.Table:
+        """The rows whose `word` has a vector, with that as one more column."""
+        lines, found = 0, []
+        for batch in self.read(wanted=set(table["word"].to_pylist())):
+            lines += len(batch)
+            found.append(batch.drop_null())
+        self.check_count(lines)
+        vectors = pa.Table.from_batches(found, VECTORS)
+        best = vectors.group_by("word").aggregate([("rank", "min")])["rank_min"]
+        if len(best) < len(vectors):
+            vectors = vectors.filter(pc.is_in(vectors["rank"], best.combine_chunks()))
+        rows = pc.index_in(vectors["word"], table["word"].combine_chunks())
+        return table.take(rows).append_column("vector", vectors["vector"])
 
     def check_count(self, words: int) -> None:
         if self.declared_words is not None and words < self.declared_words:

@@ -7,14 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from kpe_spark.idf.table import IdfTable
-from kpe_spark.options import Options
+from kpe_spark.rankers.ranking import Setup
 from kpe_spark.taggers.crf_loss import crf_loss
 from kpe_spark.taggers.encoder import Encoder
 from kpe_spark.taggers.features import FEATURES, Context, FeatureNames, as_vectors, width
-from kpe_spark.taggers.neural import Network, NeuralTagger, NeuralTraining
+from kpe_spark.taggers.neural import Network, NeuralTagger, NeuralTraining, PerToken, Right
 from kpe_spark.taggers.tags import BIO
-from kpe_spark.text.analysis import Analysis
 
 
 class BiLstmCrf(NeuralTagger):
@@ -30,10 +28,10 @@ class BiLstmCrf(NeuralTagger):
         return _Network(settings, words)
 
     @classmethod
-    def features(
-        cls, batch: Analysis, settings: Training, options: Options, idf: IdfTable
-    ) -> np.ndarray:
-        return as_vectors(Context(batch, options, idf), settings.features, len(batch.ids))
+    def features(cls, setup: Setup, settings: Training) -> PerToken:
+        return lambda batch: as_vectors(
+            Context(batch, setup.options, setup.idf), settings.features, len(batch.ids)
+        )
 
 
 class _Network(Network):
@@ -50,8 +48,6 @@ class _Network(Network):
     def emissions(self, states: Tensor, features: Tensor, lengths: np.ndarray) -> Tensor:
         return self.output(self.dropout(torch.cat([states, features], dim=1)))
 
-    def loss(
-        self, states: Tensor, features: Tensor, lengths: np.ndarray, tags: np.ndarray
-    ) -> Tensor:
+    def loss(self, states: Tensor, features: Tensor, lengths: np.ndarray, right: Right) -> Tensor:
         emissions = self.emissions(states, features, lengths)
-        return crf_loss(emissions, self.transitions, lengths, tags) / len(lengths)
+        return crf_loss(emissions, self.transitions, lengths, right.tags) / len(lengths)

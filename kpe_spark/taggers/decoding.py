@@ -10,7 +10,7 @@ from kpe_spark.taggers.chain import Chain, Lattice, best_path, lattice_of
 from kpe_spark.taggers.tags import Scheme, Sentences, tag_at
 from kpe_spark.text.analysis import Analysis
 from kpe_spark.text.spans import Spans, distinct
-from kpe_spark.text.tokens import NUMBER, PUNCTUATION, WORD
+from kpe_spark.text.tokens import NUMBER, OPENS_SENTENCE, PUNCTUATION, WORD
 from kpe_spark.text.words import ONE_LETTER, STOP
 
 # What a token may be in a phrase, in order. A phrase needs one that is CONTENT.
@@ -27,31 +27,45 @@ class _Found(NamedTuple):
     on_path: np.ndarray
 
 
-def decode(batch: Analysis, chain: Chain, scheme: Scheme, at_least: int) -> Ranking:
+class _Places(NamedTuple):
+    """What each token may be in a phrase of the best path, and in a guess."""
+
+    tagged: np.ndarray
+    guessed: np.ndarray
+    opens_sentence: np.ndarray
+
+
+def decode(
+    batch: Analysis, chain: Chain, scheme: Scheme, at_least: int, trusting: bool = False
+) -> Ranking:
     """The best path's phrases, and then the likeliest others until a document has `at_least`.
 
-    A phrase scores what the likeliest of its spans does.
+    A phrase scores what the likeliest of its spans does. If `trusting`, the path may give stop
+    words anywhere in a phrase, as hashtags have them.
     """
     lattice, tags = lattice_of(chain), best_path(chain)
-    found = _find(lattice, tags, chain.sentences, _places(batch), scheme, at_least > 0)
+    found = _find(lattice, tags, chain.sentences, _places(batch, trusting), scheme, at_least > 0)
     offsets = found.starts.searchsorted(batch.documents).astype(np.int32)
     phrases, groups = distinct(batch, Spans(found.starts, found.ends, offsets))
     return Ranking(phrases, _score(found, groups.of, groups.offsets, at_least))
 
 
-def _places(batch: Analysis) -> np.ndarray:
+def _places(batch: Analysis, trusting: bool) -> _Places:
     kinds, traits = batch.tokens.kinds, batch.traits
     places = np.full(len(kinds), BARRED, np.uint8)
     places[(kinds == PUNCTUATION) | (kinds == WORD)] = INNER
     places[(kinds == NUMBER) | (traits == ONE_LETTER) & (kinds == WORD)] = EDGE
     places[(kinds == WORD) & (traits & (STOP | ONE_LETTER) == 0)] = CONTENT
-    return places
+    tagged = np.where(kinds == WORD, np.uint8(CONTENT), places) if trusting else places
+    return _Places(tagged, places, batch.tokens.flags & OPENS_SENTENCE > 0)
 
 
 @step
-def _is_phrase(places: np.ndarray, start: int, end: int) -> bool:
+def _is_phrase(places: np.ndarray, opens_sentence: np.ndarray, start: int, end: int) -> bool:
     lowest, highest = CONTENT, BARRED
     for token in range(start, end):
+        if token > start and opens_sentence[token]:
+            return False
         lowest, highest = min(lowest, places[token]), max(highest, places[token])
     return lowest > BARRED and highest == CONTENT and min(places[start], places[end - 1]) >= EDGE
 
@@ -83,7 +97,7 @@ def _find(
     lattice: Lattice,
     tags: np.ndarray,
     sentences: Sentences,
-    places: np.ndarray,
+    places: _Places,
     scheme: Scheme,
     guessing: bool,
 ) -> _Found:
@@ -97,11 +111,13 @@ def _find(
             end, tagged = start + 1, tags[start] == scheme.single or tags[start] == scheme.begin
             while tagged and end < limit and _continues(scheme, tags[end - 1], tags[end]):
                 end += 1
-            tagged = tagged and _is_phrase(places, start, end)
+            closed = tags[end - 1] == scheme.single or tags[end - 1] == scheme.end
+            tagged = tagged and closed
+            tagged = tagged and _is_phrase(places.tagged, places.opens_sentence, start, end)
             best = _probability(lattice, scheme, start, end, limit) if tagged else -1.0
             if guessing and not tagged:
                 for other in range(start + 1, min(start + _LONGEST_GUESS, limit) + 1):
-                    if _is_phrase(places, start, other):
+                    if _is_phrase(places.guessed, places.opens_sentence, start, other):
                         probability = _probability(lattice, scheme, start, other, limit)
                         if probability > best:
                             best, end = probability, other

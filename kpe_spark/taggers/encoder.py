@@ -3,7 +3,8 @@
 Tensors have a row a token, one sentence after another, with no padding.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -11,9 +12,15 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from kpe_spark.columnar import strings
+from kpe_spark.columnar.hashing import hash_strings
 from kpe_spark.columnar.strings import Strings
 from kpe_spark.options import Settings
 from kpe_spark.taggers.tags import Sentences
+from kpe_spark.text.tokens import NUMBER, Tokens
+from kpe_spark.text.words import LONGEST_NUMBER, Words
+from kpe_spark.training.corpus import Arrays, stored
+
+Module = TypeVar("Module", bound=nn.Module)
 
 
 class Sizes(Settings):
@@ -39,6 +46,25 @@ class Spelt(NamedTuple):
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def restored(build: Callable[[], Module], arrays: Arrays, prefix: str = "") -> Module:
+    """A module with its stored weights, ready to run. The caller's random state stays as it was."""
+    with torch.random.fork_rng(devices=[]):
+        module = build()
+    for name, weights in module.state_dict().items():
+        weights.copy_(torch.tensor(stored(arrays, prefix + name, np.float32, *weights.shape)))
+    return module.requires_grad_(False).eval()
+
+
+def lower_case_hashes(words: Words) -> np.ndarray:
+    return hash_strings(words.lower)
+
+
+def plain_ids(tokens: Tokens, ids: np.ndarray) -> np.ndarray:
+    """Word ids that betray no hashtag, within which alone a long number has an id of its own."""
+    long_number = (tokens.kinds == NUMBER) & (tokens.ends - tokens.starts > LONGEST_NUMBER)
+    return np.where(long_number, NUMBER, ids)
 
 
 class BiLstm(nn.Module):
@@ -67,18 +93,18 @@ class BiLstm(nn.Module):
         return torch.cat(both, dim=1)
 
 
-class Encoder(nn.Module):
-    def __init__(self, sizes: Sizes, words: int, features: int) -> None:
+class Speller(nn.Module):
+    """A BiLSTM over a word's bytes."""
+
+    def __init__(self, sizes: Sizes) -> None:
         super().__init__()
         self._longest_word = sizes.longest_word
-        self.words = nn.Embedding(words + 1, sizes.word_size)
         self.characters = nn.Embedding(256, sizes.character_size)
         self.spelling = BiLstm(sizes.character_size, sizes.character_size)
-        self.lstm = BiLstm(sizes.word_size + 2 * sizes.character_size + features, sizes.hidden)
 
-    def embed(self, words: Spelt) -> Tensor:
-        """All that depends on the word alone: its embedding, and its characters' last states."""
-        data, offsets = words.letters
+    def spell(self, letters: Strings) -> Tensor:
+        """Each word's last state in either direction."""
+        data, offsets = letters
         # A word that has no letters in lower case reads as one, which is NUL.
         data, sizes = np.append(data, 0), np.diff(offsets)
         starts = np.where(sizes > 0, offsets[:-1], len(data) - 1)
@@ -87,7 +113,19 @@ class Encoder(nn.Module):
         forward, backward = self.spelling(characters, spans.lengths).chunk(2, dim=1)
         ends = spans.lengths.cumsum()
         lasts = rows_of(forward, ends - 1), rows_of(backward, ends - spans.lengths)
-        return torch.cat([rows_of(self.words.weight, words.rows), *lasts], dim=1)
+        return torch.cat(lasts, dim=1)
+
+
+class Encoder(Speller):
+    def __init__(self, sizes: Sizes, words: int, features: int, dropout: float = 0.0) -> None:
+        embedding = nn.Embedding(words + 1, sizes.word_size)  # first to draw from the seed
+        super().__init__(sizes)
+        self.words, self.dropout = embedding, nn.Dropout(dropout)
+        self.lstm = BiLstm(sizes.word_size + 2 * sizes.character_size + features, sizes.hidden)
+
+    def embed(self, words: Spelt) -> Tensor:
+        """All that depends on the word alone: its embedding, and its characters' last states."""
+        return torch.cat([rows_of(self.words.weight, words.rows), self.spell(words.letters)], dim=1)
 
     def forward(
         self, words: Spelt, ids: np.ndarray, features: Tensor, lengths: np.ndarray
@@ -95,7 +133,7 @@ class Encoder(nn.Module):
         """Each token's two states. `ids` indexes `words`, and each that is used is spelt once."""
         used, ids = np.unique(ids, return_inverse=True)
         embedded = rows_of(self.embed(words.take(used)), ids)
-        return self.lstm(torch.cat([embedded, features], dim=1), lengths)
+        return self.lstm(torch.cat([self.dropout(embedded), features], dim=1), lengths)
 
 
 def rows_of(table: Tensor, rows: np.ndarray) -> Tensor:

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -13,6 +15,10 @@ from kpe_spark.training.corpus import Progress, Training
 
 _POOL_BATCHES = 20
 _LARGEST_GRADIENT = 10.0
+_OPTIMISERS: dict[str, Any] = {
+    "adam": partial(torch.optim.Adam, fused=True),
+    "rmsprop": partial(torch.optim.RMSprop, alpha=0.9, foreach=True),
+}
 
 
 class Fitting(Training):
@@ -20,6 +26,7 @@ class Fitting(Training):
 
     epochs: int = Field(20, ge=1, le=100_000)
     batch_size: int = Field(128, ge=1)
+    optimiser: Literal["adam", "rmsprop"] = "adam"
     learning_rate: float = Field(0.01, gt=0, allow_inf_nan=False)
     weight_decay: float = Field(1e-4, ge=0, allow_inf_nan=False)
     slow_by: float = Field(0.1, gt=0, lt=1)
@@ -33,9 +40,9 @@ def fit(
     settings: Fitting,
     progress: Progress,
 ) -> None:
-    """Train with Adam. `loss_of` gives the mean loss of some sentences, by their indices."""
-    optimiser = torch.optim.Adam(
-        network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
+    """`loss_of` gives the mean loss of some sentences, by their indices."""
+    optimiser = _OPTIMISERS[settings.optimiser](
+        network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay
     )
     scheduler = torch.optim.lr_scheduler.ReduceLROnPlateau(
         optimiser, factor=settings.slow_by, patience=settings.patience

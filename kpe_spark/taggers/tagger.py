@@ -30,6 +30,7 @@ class Tagger:
     """A subclass gives the `scheme`, `transitions` and `emissions`."""
 
     scheme: ClassVar[Scheme]
+    trusts_its_path: ClassVar[bool] = False
     transitions: np.ndarray
 
     def __init__(self, setup: Setup, settings: Tagging) -> None:
@@ -44,7 +45,8 @@ class Tagger:
         return Chain(self.emissions(batch, sentences), self.transitions, sentences)
 
     def rank(self, batch: Analysis) -> Ranking:
-        return decode(batch, self.chain(batch), self.scheme, self._tagging.at_least)
+        at_least = self._tagging.at_least
+        return decode(batch, self.chain(batch), self.scheme, at_least, self.trusts_its_path)
 
 
 def check_tagged(tags: np.ndarray) -> None:

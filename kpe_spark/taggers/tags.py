@@ -59,6 +59,21 @@ def sentences_of(batch: Analysis, longest: int, fields: tuple[str, ...] | None) 
     return sentences.take(batch.within(fields)[starts]) if fields else sentences
 
 
+def passages_of(batch: Analysis, sentences: Sentences, longest: int) -> Sentences:
+    """Each passage's sentences joined, or as many of them at a time as fit in `longest` tokens."""
+    firsts = _firsts(sentences.lengths, batch.passage_of[sentences.starts], longest)
+    return Sentences(sentences.starts[firsts], np.add.reduceat(sentences.lengths, firsts))
+
+
+@kernel
+def _firsts(lengths: np.ndarray, passages: np.ndarray, longest: int) -> np.ndarray:
+    opens, size = np.zeros(len(lengths), np.bool_), 0
+    for at, length in enumerate(lengths):
+        opens[at] = at == 0 or passages[at] != passages[at - 1] or size + length > longest
+        size = length if opens[at] else size + length
+    return np.flatnonzero(opens)
+
+
 @step
 def tag_at(scheme: Scheme, token: int, start: int, end: int) -> int:
     if token == start:

@@ -16,6 +16,7 @@ def card(model: Model, inputs: Sequence[str], documents: int) -> str:
     files = "".join(f"    {json.dumps(name, ensure_ascii=False)}\n" for name in inputs)
     values = info.options | info.settings
     settings = "".join(f"    {name} = {json.dumps(value)}\n" for name, value in values.items())
+    idf = " It carries its own IDF table." if info.idf else ""
     return f"""# A `{info.method}` model
 
 {summary}
@@ -27,7 +28,7 @@ def card(model: Model, inputs: Sequence[str], documents: int) -> str:
 Trained by kpe-spark {version("kpe-spark")} on {documents:,} records with keywords, from:
 
 {files}
-The model may be bound by that data's licence. It carries its own IDF table.
+The model may be bound by that data's licence.{idf}
 
 ## Settings
 

@@ -1,7 +1,7 @@
 """What a method learns from, and what it must have to be trained."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +9,7 @@ from pydantic import Field
 
 from kpe_spark.errors import KpeError
 from kpe_spark.fields import field_names, to_passages
+from kpe_spark.formats.locations import Locate, locate
 from kpe_spark.idf.table import IdfTable
 from kpe_spark.model import INFO_FILE, WEIGHTS_FILE
 from kpe_spark.options import Options, Settings
@@ -23,30 +24,44 @@ class Training(Settings):
 
     seed: int = Field(0, ge=0, lt=2**32)
 
+    def fitted_to_files(self, locate: Locate) -> Self:
+        """With any settings changed that must agree with a file that they name."""
+        return self
+
 
 class Labelled(NamedTuple):
     batch: Analysis
     gold: Spans
 
 
+def labelled(table: pa.Table, options: Options) -> Iterator[Labelled]:
+    """Every record, in order."""
+    from kpe_spark.training.gold import find_keywords  # extraction never needs the stemmer
+
+    analyser = Analyser()
+    for records in table.to_batches():
+        done = 0
+        for passages in to_passages(records, field_names(options.fields)):
+            batch, documents = analyser.analyse(passages), len(passages.offsets) - 1
+            yield Labelled(batch, find_keywords(batch, records["keywords"].slice(done, documents)))
+            done += documents
+
+
 class Corpus:
     """Records with keywords. `idf` does not count the document that it is asked about."""
 
-    def __init__(self, records: pa.Table, options: Options, idf: IdfTable) -> None:
+    def __init__(
+        self, records: pa.Table, options: Options, idf: IdfTable, locate: Locate = locate
+    ) -> None:
         self.records, self.options, self.idf = records, options, idf
+        self.locate = locate  # finds the files that the settings name
 
     def __iter__(self) -> Iterator[Labelled]:
-        from kpe_spark.training.gold import find_keywords  # extraction never needs the stemmer
-
-        analyser, fields, found = Analyser(), field_names(self.options.fields), 0
-        for records in self.records.to_batches():
-            done = 0
-            for passages in to_passages(records, fields):
-                batch, documents = analyser.analyse(passages), len(passages.offsets) - 1
-                gold = find_keywords(batch, records["keywords"].slice(done, documents))
-                done, found = done + documents, found + len(gold.starts)
-                if len(batch.ids):
-                    yield Labelled(batch, gold)
+        fields, found = field_names(self.options.fields), 0
+        for part in labelled(self.records, self.options):
+            found += len(part.gold.starts)
+            if len(part.batch.ids):
+                yield part
         if not found:
             raise KpeError(
                 f"no keyword stands in its record's text ({', '.join(fields)}), so there is "

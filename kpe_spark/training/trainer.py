@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 from kpe_spark.columnar import strings
 from kpe_spark.columnar.hashing import hash_strings
 from kpe_spark.errors import KpeError
+from kpe_spark.formats.locations import Locate, locate
 from kpe_spark.idf.counter import DocumentCounter
-from kpe_spark.idf.table import IdfTable, TableInfo
+from kpe_spark.idf.table import IdfTable, TableInfo, bundled_table
 from kpe_spark.methods import TRAINED, UNTRAINED, method_class
 from kpe_spark.model import Model, ModelInfo
 from kpe_spark.options import Options
@@ -54,23 +55,31 @@ def with_keywords(records: pa.Table) -> pa.Table:
 
 
 def train(
-    method: str, records: pa.Table, options: Options, settings: Training, progress: Progress
+    method: str,
+    records: pa.Table,
+    options: Options,
+    settings: Training,
+    progress: Progress,
+    locate: Locate = locate,
 ) -> Model:
-    """A model that carries its IDF table: the records' own, unless `options.idf` names one."""
-    if options.idf in (None, "input"):
+    """A model, with any IDF table that it reads: the records' own, or else `options.idf`."""
+    settings, learner = settings.fitted_to_files(locate), trainable(method)
+    if not getattr(learner, "reads_idf", True):
+        idf, seen = None, bundled_table()
+    elif options.idf in (None, "input"):
         progress.step("Counting words and phrases")
         idf = count_documents(records, options.fields, options.sub_spans)
         seen = _less_one_document(idf)
     else:
         idf = seen = IdfTable.read(str(options.idf))
     progress.step("Finding the keywords in the text")
-    arrays = trainable(method).train(Corpus(records, options, seen), settings, progress)
+    arrays = learner.train(Corpus(records, options, seen, locate), settings, progress)
     info = ModelInfo(
         method=method,
         options=options.model_dump(mode="json", exclude={"idf"}, exclude_defaults=True),
         settings=settings.model_dump(mode="json"),
     )
-    return Model(info, arrays).with_idf(idf)
+    return Model(info, arrays).with_idf(idf) if idf else Model(info, arrays)
 
 
 def count_documents(records: pa.Table, fields: Sequence[str] | None, sub_spans: int) -> IdfTable:

@@ -6,12 +6,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from scipy.spatial.distance import cdist
 
 from kpe_spark.formats.listing import list_files
 from kpe_spark.formats.source import Span
+from kpe_spark.model import Model, ModelInfo
 from kpe_spark.reading_time.neighbours import nearest, unit
 from kpe_spark.reading_time.vectors import VectorFile
+from kpe_spark.taggers.lookalikes import CHARACTERS, SPELLER_WEIGHTS
 
 KNOWN = "null nan true tide gull pier kelp dune cove reef mast =sail".split()
 TIMES = {word: index / 11 for index, word in enumerate(KNOWN)}
@@ -50,6 +53,9 @@ def test_the_nearest_weighs_most(kpe, request, master):
     lexicon = kpe(f"{COMMAND} {master}")
     ferry = sum((10 - rank) * rank / 11 for rank in range(10)) / 55
     expected = TIMES | {"ferry": ferry, "seal": 1 - ferry}
+    assert lexicon.index[lexicon["source"] == "characters"].tolist() == ["blank", "meets"]
+    alone = kpe("expand posts.txt --lexicon lexicon.csv", "alone")["reading_time"]
+    expected |= alone[["blank", "meets"]].to_dict()
     assert lexicon["reading_time"].to_dict() == pytest.approx(expected)
     assert lexicon.index[lexicon["source"] == "vectors"].tolist() == ["ferry", "seal"]
     counts = json.loads(Path("out/_summary.json").read_text())["counts"]
@@ -72,6 +78,39 @@ def test_neighbours_are_exact_whatever_the_batch(anchors, dimensions):
     expected = np.argsort(cdist(new, known, "cosine"), kind="stable")[:, :10]
     assert (nearest(new, known) == expected).all()
     assert (nearest(new[7:8], known) == expected[7]).all()
+
+
+def test_a_word_with_no_vector_takes_the_times_of_words_spelt_like_it(kpe):
+    """Against torch's own bidirectional LSTM, a word at a time."""
+    weights = {name: torch.tensor(it) for name, it in Model.read(CHARACTERS).arrays.items()}
+    lstm = torch.nn.LSTM(32, 32, bidirectional=True).requires_grad_(False)
+    for name, value in lstm.state_dict().items():
+        way, plain = int("reverse" in name), name.removesuffix("_reverse")
+        value.copy_(weights[f"encoder.spelling.directions.{way}.{plain}"])
+    new = ["blank", "ferry", "meets", "seal"]
+    embedded = [
+        [lstm(weights["encoder.characters.weight"][list(it.encode())])[1][0].ravel() for it in side]
+        for side in (new, KNOWN)
+    ]
+    order = np.argsort(cdist(*embedded, "cosine"))[:, :10]
+    lexicon = kpe("expand posts.txt --lexicon lexicon.csv")
+    expected = order / 11 @ np.arange(10, 0, -1) / 55
+    assert lexicon["reading_time"][new].tolist() == pytest.approx(expected)
+
+
+def test_the_bundled_characters_know_no_word():
+    assert all(name.startswith(SPELLER_WEIGHTS) for name in Model.read(CHARACTERS).arrays)
+
+
+def test_a_faulty_characters_model_is_named(write, kpe):
+    command, (info, arrays) = f"{COMMAND} --characters mine", Model.read(CHARACTERS)
+    assert "mine is not a model folder" in kpe(command, fails=True)
+    Model(ModelInfo(method="crf"), {"weights": np.zeros(3)}).write(Path("mine"))
+    assert "mine/weights.safetensors has no character embeddings" in kpe(command, fails=True)
+    Model(info, dict(list(arrays.items())[1:])).write(Path("mine"))
+    assert "in mine, the model's weights.safetensors does not fit" in kpe(command, fails=True)
+    write("mine/weights.safetensors", Path("mine/weights.safetensors").read_bytes()[:-9])
+    assert "mine/weights.safetensors is cut short" in kpe(command, fails=True)
 
 
 def test_spans_give_each_line_once():
@@ -109,4 +148,4 @@ def test_a_faulty_file_is_named(write, kpe, name, content, fault):
 
 def test_a_lexicon_folder_that_lost_rows(kpe):
     kpe(COMMAND, "folder").iloc[:5].reset_index().to_parquet("folder/part-00000.parquet")
-    assert "5 of the 14 rows" in kpe(COMMAND.replace("lexicon.csv", "folder"), fails=True)
+    assert "5 of the 16 rows" in kpe(COMMAND.replace("lexicon.csv", "folder"), fails=True)

@@ -49,6 +49,35 @@ def invent(count, seed):
         }
 
 
+def invent_posts(count, seed):
+    """Posts whose keyphrase follows "love", and has one, two or three words."""
+    chance = random.Random(seed)
+    for _ in range(count):
+        words = [chance.choice(it) for it in (KINDS, THINGS, TOPICS)]
+        subject = " ".join(chance.choice([words[1:2], words[:2], words]))
+        parts = [f"we love {subject} today.", f"far from the {chance.choice(THINGS)}!", "see you."]
+        yield {"text": " ".join(chance.sample(parts, 3)), "keywords": [subject]}
+
+
+@pytest.fixture(scope="session")
+def posts():
+    return list(invent_posts(120, seed=1))
+
+
+@pytest.fixture(scope="session")
+def new_posts():
+    return list(invent_posts(40, seed=2))
+
+
+@pytest.fixture(scope="session")
+def times(tmp_path_factory):
+    """A lexicon in which things are read slowly, and other words fast."""
+    slow, fast = (f"{it},1\n" for it in THINGS), (f"{it},0.1\n" for it in [*TOPICS, "we", "the"])
+    path = tmp_path_factory.mktemp("lexicon") / "times.csv"
+    path.write_text("".join(["word,time\n", *slow, *fast]))
+    return path
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _one_thread():
     torch.set_num_threads(1)
@@ -99,11 +128,13 @@ def plain():
 
 
 @pytest.fixture
-def kpe(tmp_path, monkeypatch, capsys, papers, unseen):
-    """Runs a command in a folder that has train.jsonl and test.jsonl."""
+def kpe(tmp_path, monkeypatch, capsys, papers, unseen, posts, new_posts, times):
+    """Runs a command in a folder that has these files, and times.csv."""
     monkeypatch.chdir(tmp_path)
-    for name, records in {"train.jsonl": papers, "test.jsonl": unseen}.items():
-        Path(name).write_text("".join(json.dumps(record) + "\n" for record in records))
+    Path(times.name).write_text(times.read_text())
+    files = {"train": papers, "test": unseen, "posts": posts, "new-posts": new_posts}
+    for name, records in files.items():
+        Path(f"{name}.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
 
     def kpe(*arguments):
         with pytest.raises(SystemExit) as stop:

@@ -83,6 +83,14 @@ def test_stop_words_signs_and_links_are_no_phrase_whatever_their_tags(analysed):
     assert list(decoded(batch, emissions, np.zeros((3, 3)), BIO, 5)) == ["harbour"]
 
 
+def test_a_trusted_path_may_have_stop_words_but_no_broken_span_or_two_sentences(analysed):
+    batch = analysed([{"text": "thanks all seal harbour. Bridge"}])
+    emissions = 9.0 * np.eye(5)[[2, 4, 2, 2, 3, 4]]
+    chain = Chain(emissions, np.zeros((5, 5)), Sentences.end_to_end(np.array([6])))
+    for trusting, expected in {True: ["thanks all"], False: []}.items():
+        assert spelt(batch, decode(batch, chain, FIVE_TAGS, 0, trusting).phrases.spans) == expected
+
+
 def test_the_loss_and_its_gradient_are_those_of_autograd():
     torch.manual_seed(0)
     lengths, tags = np.array([3, 1, 4]), np.array([0, 1, 2, 1, 0, 0, 1, 2])

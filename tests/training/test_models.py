@@ -103,6 +103,17 @@ def test_a_crf_gives_no_tag_that_it_never_saw(papers, analysed):
     assert not (lattice.forward * lattice.backward)[:, FIVE_TAGS.begin :].any()
 
 
+def test_no_ranker_imports_torch():
+    code = (
+        "import pkgutil, sys, kpe_spark.rankers as package\n"
+        "for it in pkgutil.walk_packages(package.__path__, 'kpe_spark.rankers.'):\n"
+        "    __import__(it.name)\n"
+        "print({'torch', 'kpe_spark.rankers.papers.ranker'} & set(sys.modules))"
+    )
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert result.stdout == "{'kpe_spark.rankers.papers.ranker'}\n", result.stderr
+
+
 def test_a_crf_is_run_without_torch_or_crfsuite(trained, tmp_path):
     trained("crf").write(tmp_path)
     code = (
