@@ -19,14 +19,18 @@ def experiment(
         list[str] | None,
         Option(metavar="AXIS=A,B", help="Run part of the grid, as in method=crf. Repeatable."),
     ] = None,
+    overrides: Annotated[
+        list[str] | None,
+        Option("--set", metavar="NAME=VALUE", help="For every run, as in hidden=64. Repeatable."),
+    ] = None,
 ) -> None:
     """Run a grid of methods and settings, from where it last stopped, and write its tables."""
     from kpe_spark.cli.display import long_progress
     from kpe_spark.experiments.experiment import run_experiment
     from kpe_spark.experiments.plan import Plan
 
-    given = {name: value for name, value in {"data": data, "output": output}.items() if value}
-    plan = Plan.load(file, given)
+    given = {"data": data, "output": output, "overrides": overrides}
+    plan = Plan.load(file, {name: value for name, value in given.items() if value})
     with long_progress() as watcher:
         report = run_experiment(plan, only or [], watcher)
     print(

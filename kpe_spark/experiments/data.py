@@ -24,9 +24,12 @@ class DataFolder:
         self.records = functools.cache(self._read)
         self.digest = functools.cache(self._digest)
 
+    def path(self, within: str) -> str:
+        return posixpath.join(self._folder, within)
+
     def _files(self, path: str) -> list[InputFile]:
         try:
-            return list(list_files([posixpath.join(self._folder, path)], locate))
+            return list(list_files([self.path(path)], locate))
         except KpeError as error:
             raise KpeError(f"{error}\nName the folder that holds {path} with --data.") from None
 

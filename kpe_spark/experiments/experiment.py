@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kpe_spark.experiments.data import DataFolder
-from kpe_spark.experiments.plan import Plan, chosen
+from kpe_spark.experiments.plan import Plan, Run, chosen
 from kpe_spark.experiments.runs import Runs
 from kpe_spark.experiments.tables import KINDS, Findings
 from kpe_spark.experiments.writing import write_table
@@ -29,7 +29,7 @@ def run_experiment(plan: Plan, only: list[str], progress: Progress) -> Report:
     grid, data, named = list(plan.runs()), DataFolder(plan.data, progress), _Named(progress)
     runs = Runs(plan.output / "runs", data, named)
     wanted = [it for it in grid if all(str(it.point[axis]) in choices[axis] for axis in choices)]
-    waiting, ran = [run for run in wanted if not runs.finished(run)], 0
+    waiting, ran = _by_model([run for run in wanted if not runs.finished(run)]), 0
     plan.output.mkdir(parents=True, exist_ok=True)
     for number, run in enumerate(waiting, 1):
         if not runs.finished(run):  # two points of a grid may have the same settings
@@ -43,9 +43,20 @@ def run_experiment(plan: Plan, only: list[str], progress: Progress) -> Report:
     finished = [(run, outcome) for run in grid if (outcome := runs.finished(run))]
     files = []
     for name, spec in plan.tables.items():
-        table = KINDS[spec.kind](Findings(plan, data, finished), spec)
+        shown = [
+            (run, outcome)
+            for run, outcome in finished
+            if all(run.point[axis] in labels for axis, labels in spec.where.items())
+        ]
+        table = KINDS[spec.kind](Findings(plan, data, shown), spec)
         files += write_table(table, spec.title, plan.output / name)
     return Report(ran, len(finished) - ran, len(grid) - len(finished), data.notes, files)
+
+
+def _by_model(runs: list[Run]) -> list[Run]:
+    """Runs that differ only in their test split follow one another, and so train once."""
+    models = [run.model for run in runs]
+    return sorted(runs, key=lambda run: models.index(run.model))
 
 
 class _Named:

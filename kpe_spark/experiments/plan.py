@@ -11,11 +11,13 @@ from kpe_spark.errors import KpeError
 from kpe_spark.evaluation.metrics import Average, Cut, Scope
 from kpe_spark.extractor import load
 from kpe_spark.fields import field_names
+from kpe_spark.formats.options import Pairs
 from kpe_spark.methods import TRAINED
 from kpe_spark.options import Location, Options, Settings
 from kpe_spark.pipelines.settings import read_toml
+from kpe_spark.reading_time.regularising import Combination, Regularisation
 from kpe_spark.training.corpus import Training
-from kpe_spark.training.trainer import split_settings
+from kpe_spark.training.trainer import split_settings, trainable
 
 Label = str | int | float | bool
 Labels = Annotated[
@@ -23,6 +25,8 @@ Labels = Annotated[
     BeforeValidator(lambda it: it if isinstance(it, list | tuple) else [it]),
     Field(min_length=1),
 ]
+# A baseline that has no use for one of these is the same run for all its values.
+_FOR_SOME_METHODS = ("seed", "lexicon", "expand")
 
 
 class DataSet(Settings):
@@ -31,6 +35,15 @@ class DataSet(Settings):
     train: str | None = None
     test: str
     stemmed_gold: bool | None = None
+
+
+class Gaze(Settings):
+    """What `kpe lexicon` makes a lexicon of. Paths are within the data folder."""
+
+    gaze: tuple[str, ...] = Field(min_length=1)
+    frequencies: str | None = None
+    combine: Combination = "shared"
+    regularise: Regularisation = "both"
 
 
 class Recipe(Settings):
@@ -44,15 +57,20 @@ class Recipe(Settings):
 
 
 class TableSpec(Settings):
-    """`columns` is an axis of the grid. `compare` names two of its values, for a t-test."""
+    """`columns` is an axis of the grid. `compare` names two of its values.
 
-    kind: Literal["scores", "t-test", "times", "coverage", "lengths"]
+    `where` keeps some values of other axes.
+    """
+
+    kind: Literal["scores", "t-test", "times", "coverage", "lengths", "attention"]
     title: str
     columns: str = "fields"
     compare: tuple[Label, Label] = ("TA", "TAR")
     measures: tuple[Literal["precision", "recall", "f1"], ...] = Field(("f1",), min_length=1)
     average: Average = "micro"
     scope: Scope = "all"
+    records: Literal["all", "unseen"] = "all"
+    where: dict[str, Labels] = {}
 
 
 class Run(NamedTuple):
@@ -64,16 +82,27 @@ class Run(NamedTuple):
     options: Options
     training: Training | None
     cuts: tuple[Cut, ...]
+    gaze: Gaze | None
+
+    @property
+    def model(self) -> tuple[object, ...]:
+        """All that decides what is learned."""
+        return self.method, self.options, self.training, self.data.train, self.gaze
 
 
 class Plan(Settings):
-    """Every axis of the `grid` but dataset, method and variant is a setting of that name."""
+    """Every axis of the `grid` but dataset, method and variant is a setting of that name.
+
+    `overrides` are settings for every run, which win over all others.
+    """
 
     data: Location = "data"
     output: Path = Path("results")
     cuts: tuple[PositiveInt, ...] = Field((3, 5, 7, 10), min_length=1)
     datasets: dict[str, DataSet] = Field(min_length=1)
     methods: dict[str, Recipe] = {}
+    lexicons: dict[str, Gaze] = {}
+    overrides: Pairs = {}
     variants: dict[str, dict[str, Any]] = {}
     grid: dict[str, Labels] = {}
     tables: dict[Annotated[str, Field(pattern=r"^\w[\w-]*$")], TableSpec] = Field(min_length=1)
@@ -90,8 +119,11 @@ class Plan(Settings):
         for name, table in plan.tables.items():
             if table.kind not in ("coverage", "lengths"):
                 values = _named(plan.axes if "method" in plan.axes else {}, table.columns, "axis")
-                for label in table.compare if table.kind == "t-test" else ():
+                for label in table.compare if table.kind in ("t-test", "attention") else ():
                     _named(dict.fromkeys(values), label, f"{table.columns} for {name} to compare:")
+                for axis, labels in table.where.items():
+                    for label in labels:
+                        _named(dict.fromkeys(_named(plan.axes, axis, "axis")), label, axis)
         return plan
 
     @property
@@ -118,10 +150,13 @@ class Plan(Settings):
             **recipe.on.get(dataset, {}),
             **(_named(self.variants, axes.pop("variant"), "variant") if "variant" in axes else {}),
             **axes,
+            **self.overrides,
         }
         method = str(values.pop("method"))
-        if method not in TRAINED:
-            values.pop("seed", None)  # a grid's seeds mean nothing to it
+        takes = trainable(method).Training.model_fields if method in TRAINED else {}
+        for setting in _FOR_SOME_METHODS:
+            if setting not in takes:
+                values.pop(setting, None)
         try:
             options, training = split_settings(method, values)
             if not training:
@@ -132,7 +167,8 @@ class Plan(Settings):
         except KpeError as error:
             raise KpeError(f"for {name} on {dataset}, {error}") from None
         cuts = (None,) if recipe.whole_output else self.cuts
-        return Run(point, data, method, options, training, cuts)
+        gaze = self.lexicons.get(getattr(training, "lexicon", ""))
+        return Run(point, data, method, options, training, cuts, gaze)
 
 
 def chosen(axes: Mapping[str, tuple[Label, ...]], only: list[str]) -> dict[str, list[str]]:

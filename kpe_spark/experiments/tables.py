@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from kpe_spark.evaluation import coverage, paired_t_test, phrase_lengths
@@ -37,7 +38,7 @@ def scores(findings: Findings, spec: TableSpec) -> Table:
         | {"k": str(score["k"] or "all"), "measure": measure}
         | {name: 100 * score[measure + end] for name, end in _ENDS.items()}
         for run, outcome in findings.finished
-        for score in outcome.scores
+        for score in (outcome.unseen_scores if spec.records == "unseen" else outcome.scores)
         if (score["scope"], score["average"]) == (spec.scope, spec.average)
         for measure in spec.measures
     ]
@@ -78,6 +79,33 @@ def times(findings: Findings, spec: TableSpec) -> Table:
     return Table(pd.DataFrame(rows), spec.columns)
 
 
+def attention(findings: Findings, spec: TableSpec) -> Table:
+    """The percentage of the posts whose keyphrase has each rank by attention.
+
+    That is for all posts, and for those that only the second of the compared runs gets right.
+    """
+    runs = {tuple(run.point.values()): outcome.attention for run, outcome in findings.finished}
+    rows = []
+    for run, outcome in findings.finished:
+        first, second = (
+            runs.get(tuple((run.point | {spec.columns: side}).values())) for side in spec.compare
+        )
+        if not (first and second and outcome.attention and run.point[spec.columns] in spec.compare):
+            continue
+        ranks, gained = np.array(outcome.attention.ranks), np.greater(second.right, first.right)
+        for posts, some in {"all": ranks, f"only {spec.compare[1]} right": ranks[gained]}.items():
+            counts = np.histogram(some, [*_RANKS.values(), np.inf])[0]
+            shares = zip(_RANKS, 100 * counts / max(counts.sum(), 1), counts, strict=True)
+            rows += [
+                run.point | {"posts": posts, "rank": rank, "value": share, "count": count}
+                for rank, share, count in shares
+            ]
+    return Table(pd.DataFrame(rows), "rank")
+
+
+_RANKS = {"1": 1, "2": 2, "3": 3, "4-5": 4, "6-10": 6, "11-20": 11, "21+": 21}
+
+
 def field_coverage(findings: Findings, spec: TableSpec) -> Table:
     """The percentage of the keywords that stand in each field."""
     rows = []
@@ -112,6 +140,7 @@ KINDS: dict[str, Callable[[Findings, TableSpec], Table]] = {
     "scores": scores,
     "t-test": t_test,
     "times": times,
+    "attention": attention,
     "coverage": field_coverage,
     "lengths": lengths,
 }

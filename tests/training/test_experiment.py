@@ -1,14 +1,20 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from scipy.stats import ttest_rel
 
 import kpe_spark
 from kpe_spark.evaluation import evaluate
+from kpe_spark.experiments import attention, runs
 from kpe_spark.experiments.plan import Plan
 from kpe_spark.experiments.runs import Runs
+from kpe_spark.options import Options
+from kpe_spark.training.corpus import labelled
+from kpe_spark.training.trainer import train
 
 SAMPLES = sorted((Path(__file__).resolve().parents[2] / "conf" / "experiments").glob("*.toml"))
 BASE = """
@@ -96,6 +102,8 @@ def test_seeds_are_averaged_and_variants_are_an_axis(experiment):
         ('train = "train.jsonl", ', "", "no train split"),
         ('"TA", "TAR"', '"TA", "TAI"', "'TAR'"),
         ('title = "T"', 'title = "T", columns = "colour"', "no axis 'colour'"),
+        ('title = "T"', 'title = "T", where.fields = "T"', "no fields 'T'"),
+        ('"textrank"', '"f-bilstm"', "no lexicon is given"),
         ("on.invented", "on.inventd", "no data set 'inventd'"),
         ("tables.t", 'tables."../t"', "../t"),
         ("cuts = [1, 3]", 'extends = "missing.toml"', "missing.toml"),
@@ -104,6 +112,55 @@ def test_seeds_are_averaged_and_variants_are_an_axis(experiment):
 def test_a_mistake_is_met_before_any_run(experiment, old, new, message):
     assert message in experiment(SMALL.replace(old, new)).partition("error: ")[2]
     assert not Path("results").exists()
+
+
+def test_taggers_by_lexicon_on_unseen_keyphrases_and_by_attention(experiment, kpe, monkeypatch):
+    plan = """
+    data = "."
+    datasets.posts = { train = "posts.jsonl", test = "new-posts.jsonl" }
+    datasets.again = { train = "posts.jsonl", test = "posts.jsonl" }
+    lexicons.raw = { gaze = ["gaze.csv"], frequencies = "counts.csv", regularise = "none" }
+    grid = { method = ["att-bilstm", "ha-bilstm"], lexicon = ["raw", "times.csv"] }
+    tables.unseen = { kind = "scores", title = "T", columns = "method", records = "unseen" }
+    [tables.ranks]
+    kind = "attention"
+    title = "T"
+    columns = "method"
+    compare = ["att-bilstm", "ha-bilstm"]
+    where = { lexicon = "times.csv", dataset = "posts" }
+    """
+    Path("gaze.csv").write_text("reader,word,time\nann,river,300\nann,the,90\nbo,river,200\n")
+    Path("counts.csv").write_text("word,count\nriver,5\n")
+    small = [f"--set={it}" for it in ("epochs=3", "hidden=8", "batch_size=8", "character_size=4")]
+    trainings = []
+    monkeypatch.setattr(runs, "train", lambda *it: trainings.append(len(it[1])) or train(*it))
+    assert "6 made, 2 reused" in experiment(plan, *small)
+    assert trainings.count(max(trainings)) == 3
+
+    options = "--method ha-bilstm --lexicon times.csv --epochs 3 --config small.toml --output ha"
+    Path("small.toml").write_text("hidden = 8\nbatch_size = 8\ncharacter_size = 4")
+    kpe("train", "posts.jsonl", *options.split())
+    posts = pd.read_json("new-posts.jsonl", lines=True)
+    seen = set(pd.read_json("posts.jsonl", lines=True)["keywords"].explode())
+    posts = posts[~posts["keywords"].str[0].isin(seen)]
+    assert 0 < len(posts) < 40
+    f1 = evaluate(kpe_spark.load("ha").extract(posts["text"]), posts["keywords"]).f1(3)
+    unseen = pd.read_csv("results/unseen.csv").set_index(["dataset", "method", "lexicon", "k"])
+    assert unseen["value"]["posts", "ha-bilstm", "times.csv", 3] == pytest.approx(100 * f1)
+    assert "again" not in unseen.index
+
+    ranks = pd.read_csv("results/ranks.csv").query("posts == 'all'")
+    assert ranks.groupby("method")["count"].sum().tolist() == [40, 40]
+    assert Path("results/ranks.png").exists()
+    with Path("gaze.csv").open("a") as file:
+        file.write("bo,the,10\n")
+    assert "2 made, 6 reused" in experiment(plan, *small)
+
+
+def test_a_keyphrase_is_ranked_by_its_mean_attention():
+    records = {"text": ["a stone bridge today", "", "seal"], "keywords": [["stone bridge"]] * 3}
+    (part,) = labelled(pa.table(records), Options())
+    assert list(attention._ranks(part, np.array([0.3, 0.4, 0.1, 0.2, 1]))) == [3, 0, 0]
 
 
 def test_a_misspelt_choice_is_refused(experiment):
@@ -115,6 +172,8 @@ def test_a_misspelt_choice_is_refused(experiment):
 )
 def test_the_sample_experiments_are_sound(file):
     plan = Plan.load(file, {})
-    runs = [repr(run[1:]) for run in plan.runs()]
+    baselines = {"bilstm", "att-bilstm"}  # the same run for every lexicon
+    runs = [repr(run[1:]) for run in plan.runs() if run.method not in baselines]
+    assert all(run.gaze for run in plan.runs() if hasattr(run.training, "lexicon"))
     assert len(set(runs)) == len(runs)
     assert runs or {table.kind for table in plan.tables.values()} == {"coverage", "lengths"}
