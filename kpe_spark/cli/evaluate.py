@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 _SCOPES = {"all": "All gold phrases", "present": "Gold phrases present in the text"}
 
 
+@arguments.takes(arguments.RUNNING, arguments.READING)
 def evaluate(
     context: Context,
     inputs: arguments.Inputs = None,
@@ -38,14 +39,6 @@ def evaluate(
         str | None,
         Option(metavar="PATH", help="Also save the scores: .json, .csv, .jsonl or Parquet."),
     ] = None,
-    config: arguments.Config = None,
-    overwrite: arguments.Overwrite = None,
-    master: arguments.Master = None,
-    fields: arguments.Fields = None,
-    format: arguments.Format = None,
-    column: arguments.Column = None,
-    encoding: arguments.Encoding = None,
-    dates: arguments.Dates = None,
 ) -> None:
     """Score extract's results against gold keywords: precision, recall and F1, with intervals."""
     from kpe_spark.cli.display import run_and_report
@@ -60,7 +53,7 @@ def evaluate(
         scores.extend(report.scores)
         return report.summary
 
-    run_and_report(run, pipeline.EvaluateSettings.load(config, arguments.given(context)))
+    run_and_report(run, arguments.settings(pipeline.EvaluateSettings, context))
     print(*_tables(scores), sep="\n")
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import closing
 from functools import partial
 from typing import Annotated, Any, NamedTuple
 
@@ -10,13 +11,15 @@ import pyarrow as pa
 from pydantic import BeforeValidator, Field, PositiveInt
 from pyspark.sql import functions as F
 
-from kpe_spark.errors import KpeError
+from kpe_spark.errors import KpeError, NoTextColumn
 from kpe_spark.evaluation import CUTS, Evaluation, Gold, Score
 from kpe_spark.evaluation.coverage import present
 from kpe_spark.evaluation.metrics import Outcome, outcomes
 from kpe_spark.fields import columns_read, field_names, sources
+from kpe_spark.formats.listing import list_files
 from kpe_spark.formats.locations import Location
 from kpe_spark.formats.options import ReadOptions
+from kpe_spark.formats.reading import read_file
 from kpe_spark.formats.writing import TextFormat
 from kpe_spark.options import Location as Path
 from kpe_spark.pipelines.documents import Documents
@@ -91,6 +94,8 @@ def run(settings: EvaluateSettings, watcher: Watcher | None = None) -> Report:
             return Result(LocalRows(batch.schema, lambda: iter([batch])), counts=counts)
 
         side = SideInput(settings.gold, options) if settings.gold else None
+        if side:
+            _check_gold_header(job, side)
         output = _output_at(job.locate(settings.output)) if settings.output else _Nowhere()
         summary = job.run(transform, partial(_check_columns, settings), output, side)
     return Report(scores, summary)
@@ -139,6 +144,16 @@ def _check_columns(settings: EvaluateSettings, names: list[str]) -> None:
         )
     if settings.fields:
         columns_read(names, settings.fields)
+
+
+def _check_gold_header(job: Job, gold: SideInput) -> None:
+    """Left to itself, the reader would ask a table that lacks keywords for a text column."""
+    for file in [it for it in list_files([gold.name], job.locate) if not it.stray][:1]:
+        try:
+            with closing(read_file(file, gold.options)) as batches:
+                next(batches, None)
+        except NoTextColumn as error:
+            _require(error.names, ["keywords"], gold.name, "--gold-column")
 
 
 def _require(names: Sequence[str], wanted: Sequence[str], subject: str, option: str) -> None:

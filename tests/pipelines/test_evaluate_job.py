@@ -68,9 +68,11 @@ def test_the_command_prints_a_table_and_saves_json(tmp_path, capsys):
         ({"gold": "results.jsonl"}, "--gold-column keywords=NAME"),
         ({"gold": "gold.csv", "column": ["id=text"]}, "none of the 4 results has gold"),
         ({"gold": "gold.csv", "output": "gold.csv", "overwrite": True}, "replace the input"),
+        ({"gold": "answers.csv"}, "no keywords column.*\n.*--gold-column keywords=NAME"),
         ({"gold": "gold.csv", "top": "0"}, "top"),
     ],
 )
-def test_mistakes_are_named(settings, message):
+def test_mistakes_are_named(settings, message, tmp_path):
+    (tmp_path / "answers.csv").write_text("id,answer\n1,seal\n")
     with pytest.raises(KpeError, match=message):
         run(**settings)
