@@ -7,19 +7,18 @@ import argparse
 import itertools
 import time
 from pathlib import Path
+from unittest import mock
 
+import numpy as np
 import workloads
 
 import kpe_spark
-from kpe_spark.columnar import strings
-from kpe_spark.text.characters import classify
 from kpe_spark.text.hashtag_costs import english_costs
 from kpe_spark.text.hashtags import split_hashtags
-from kpe_spark.text.tokens import tokenise
 
 from build_hashtag_words import split  # isort: skip
 
-POSTS, BATCH, ROUNDS = 100_000, 5_000, 3
+POSTS, BATCH, ROUNDS = 100_000, 5_000, 5
 
 
 def cuts(words: list[str]) -> set[int]:
@@ -49,26 +48,22 @@ def accuracy(data: Path) -> None:
 
 
 def speed(data: Path) -> None:
-    """The stage alone, as a share of all the work of a fresh extractor."""
+    """Two fresh extractors take each batch, and take turns to go first, when the text is cold."""
     posts = workloads.posts(data)[:POSTS]
-    stage, whole = [], []
-    for _ in range(ROUNDS):
-        extractor = kpe_spark.load("textrank")
-        extractor.extract(["Compiled code is loaded by the #firstcall."])
-        stage.append(0.0)
-        whole.append(0.0)
-        for first in range(0, len(posts), BATCH):
-            batch = posts[first : first + BATCH]
-            text = classify(strings.from_list(batch))
-            tokens = tokenise(text)
-            began = time.perf_counter()
-            split_hashtags(text, tokens)
-            between = time.perf_counter()
-            extractor.extract(batch)
-            stage[-1] += between - began
-            whole[-1] += time.perf_counter() - between
-    alone, total = (1e6 * min(seconds) / len(posts) for seconds in (stage, whole))
-    print(f"splitting takes {alone:.2f} of textrank's {total:.2f} µs a post: {alone / total:.1%}")
+    batches = [posts[first : first + BATCH] for first in range(0, len(posts), BATCH)]
+    stages = [split_hashtags, lambda _, tokens: tokens]
+    seconds = np.zeros((ROUNDS, len(stages), len(batches)))
+    for lap in range(ROUNDS):
+        extractors = [kpe_spark.load("textrank") for _ in stages]
+        for number, batch in enumerate(batches):
+            for side in (number % 2, 1 - number % 2):
+                with mock.patch("kpe_spark.text.analysis.split_hashtags", stages[side]):
+                    began = time.thread_time()
+                    extractors[side].extract(batch)
+                    seconds[lap, side, number] = time.thread_time() - began
+    slower, plain = 1e6 * seconds.min(axis=0).sum(axis=1) / len(posts)
+    print(f"textrank, µs a post: {slower:.2f} with the splitter, {plain:.2f} without")
+    print(f"it does {1 - plain / slower:.1%} fewer posts a second")
 
 
 def main() -> None:
