@@ -12,7 +12,7 @@ import pyarrow as pa
 from kpe_spark.errors import KpeError
 from kpe_spark.fields import KNOWN_FIELDS, columns_read
 from kpe_spark.record import DEFAULT_FIELDS
-from kpe_spark.routing import KIND
+from kpe_spark.routing import KIND, LANG
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -54,7 +54,7 @@ def to_batches(
 def _check_names(names: Iterable[str], fields: Sequence[str], columns: Sequence[str]) -> None:
     """Records may leave out their empty fields, but a name that we do not know is a mistake."""
     names = [str(name) for name in names]
-    if not set(names).isdisjoint(set(columns) - {KIND}):
+    if not set(names).isdisjoint(set(columns) - {KIND, LANG}):
         return
     if names and not KNOWN_FIELDS.issuperset([*names, *fields]):
         columns_read(names, None if fields == DEFAULT_FIELDS else fields)

@@ -2,17 +2,21 @@
 
 import operator
 import threading
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from kpe_spark.documents import Documents, to_batches
 from kpe_spark.errors import KpeError
-from kpe_spark.fields import KNOWN_FIELDS, columns_read, field_names, sources, to_passages
+from kpe_spark.fields import KNOWN_FIELDS, Block, columns_read, field_names, sources, to_blocks
 from kpe_spark.idf.table import IdfTable, bundled_table
+from kpe_spark.languages.codes import ENGLISH
+from kpe_spark.languages.sorting import Sorter
 from kpe_spark.methods import AUTO, PRETRAINED, TRAINED, UNTRAINED, method_class
 from kpe_spark.model import Model
 from kpe_spark.models import BUNDLED
@@ -20,11 +24,13 @@ from kpe_spark.options import LoadOptions, Options
 from kpe_spark.rankers.ranking import Method, Setup
 from kpe_spark.record import KEYPHRASES_TYPE, VOCABULARY_KEYPHRASES_TYPE
 from kpe_spark.results import Results, to_column, to_objects
-from kpe_spark.routing import KIND, are_papers
+from kpe_spark.routing import KIND, LANG, papers_of
 from kpe_spark.terms.chooser import Chooser
 from kpe_spark.terms.reading import read_lists
 from kpe_spark.terms.term_list import TermLists
-from kpe_spark.text.analysis import Analyser
+from kpe_spark.text.analysis import Analysis
+
+_ROUTING = (KIND, LANG)
 
 
 class Extractor:
@@ -43,36 +49,42 @@ class Extractor:
         self._columns = [column for field in self._fields for column in sources(field)]
         if unknown := set(options.phrase_fields or ()) - KNOWN_FIELDS - set(self._fields):
             raise KpeError(f"phrase_fields names {', '.join(sorted(unknown))}, which is not read.")
-        self._analyser = Analyser()
+        self._sorter = Sorter(options.language, detects=method == "auto")
         self._lock = threading.Lock()
-        self._rankers: dict[str, Method] = {}
+        self._rankers: dict[tuple[str, str], Method] = {}
+        self._choosers: dict[str, Chooser] = {}
         if method == "auto":
-            self._columns.append(KIND)
+            self._columns += _ROUTING
         else:
-            self._ranker(method)
+            self._ranker(method, self._sorter.language)
 
-    def extract(self, documents: Documents, top: int = 10) -> Results:
+    def extract(
+        self, documents: Documents, top: int = 10, unhandled: Counter[str] | None = None
+    ) -> Results:
         """The best `top` phrases of each document, best first.
 
         A document is a string, a record (a dict of fields) or None. They come in any iterable, a
-        pandas Series or DataFrame, or an Arrow array, batch or table.
+        pandas Series or DataFrame, or an Arrow array, batch or table. One in a language that we
+        cannot handle has no phrases, and adds 1 to its language's code in `unhandled`.
         """
         top = check_top(top)
         batches = to_batches(documents, self._fields, self._columns)
-        found = ((self._texts(records), self._run(records, top)) for records in batches)
+        found = ((self._texts(records), self._run(records, top, unhandled)) for records in batches)
         return to_objects(found, self.result_type)
 
-    def extract_arrow(self, documents: Documents, top: int = 10) -> pa.ListArray:
+    def extract_arrow(
+        self, documents: Documents, top: int = 10, unhandled: Counter[str] | None = None
+    ) -> pa.ListArray:
         """The same as `extract`, as an Arrow array."""
         top = check_top(top)
         batches = to_batches(documents, self._fields, self._columns)
-        found = [column for records in batches for column in self._run(records, top)]
+        found = [column for records in batches for column in self._run(records, top, unhandled)]
         return pa.concat_arrays([pa.array([], self.result_type), *found])
 
     def columns(self, available: Iterable[str]) -> list[str]:
         """Which of a table's columns are read. It is an error if there is nothing to read."""
         available = list(available)
-        routing = [KIND] if self.method == "auto" and KIND in available else []
+        routing = [name for name in _ROUTING if self.method == "auto" and name in available]
         # A model that was trained with references can do without them.
         trained_on = (
             self.method.info.options.get("fields") if isinstance(self.method, Model) else ()
@@ -85,57 +97,64 @@ class Extractor:
         names = dict.fromkeys(column for field in self._fields for column in sources(field))
         return records.select([name for name in names if name in records.schema.names])
 
-    def _run(self, records: pa.RecordBatch, top: int) -> Iterator[pa.ListArray]:
-        if self.method == "auto":
-            return self._route(records, top)
-        return self._extract(self.method, records, top)
-
-    def _route(self, records: pa.RecordBatch, top: int) -> Iterator[pa.ListArray]:
-        papers = are_papers(records, self._fields)
-        if papers.all() or not papers.any():
-            yield from self._extract(AUTO[int(papers.any())], records, top)
-            return
-        read = records.select([name for name in records.schema.names if name in self._columns])
-        read = _without_views(read)
-        found = [
-            column
-            for method, wanted in zip(AUTO, (~papers, papers), strict=True)
-            for column in self._extract(method, read.filter(wanted), top)
-        ]
-        yield pa.concat_arrays(found).take(papers.argsort(kind="stable").argsort())
-
-    def _extract(
-        self, method: str | Model, records: pa.RecordBatch, top: int
+    def _run(
+        self, records: pa.RecordBatch, top: int, unhandled: Counter[str] | None
     ) -> Iterator[pa.ListArray]:
-        for passages in to_passages(records, self._fields):
+        unhandled = Counter() if unhandled is None else unhandled
+        for block in to_blocks(records, self._fields):
             with self._lock:
-                batch = self._analyser.analyse(passages)
-                ranking = self._ranker(method).rank(batch)
-                chosen = self._chooser.choose(batch, ranking, top, self.options.near_duplicates)
-            yield to_column(batch, chosen)
+                found = [
+                    (part.rows, part.strays, self._extract(method, part.batch, top))
+                    for method, rows in self._methods(block)
+                    for part in self._sorter.parts(block, rows, unhandled)
+                ]
+            yield from _in_order(found, len(block.records), self.result_type)
 
-    @cached_property
-    def _chooser(self) -> Chooser:
-        """Made on first use, since a driver that only ships the lists needs no index of them."""
-        return Chooser(self.lists)
+    def _methods(self, block: Block) -> list[tuple[str | Model, np.ndarray]]:
+        """Each method for English that the block needs, with its rows."""
+        if self.method != "auto":
+            return [(self.method, np.arange(len(block.records)))]
+        papers = papers_of(block)
+        kinds = zip(AUTO, ((~papers).nonzero()[0], papers.nonzero()[0]), strict=True)
+        return [(method, rows) for method, rows in kinds if len(rows)]
 
-    def _ranker(self, method: str | Model) -> Method:
-        name = method if isinstance(method, str) else method.info.method
-        if name not in self._rankers:
-            self._rankers[name] = _build(method, self.options, self.idf)
-        return self._rankers[name]
+    def _extract(self, method: str | Model, batch: Analysis, top: int) -> pa.ListArray:
+        language = batch.language
+        if language not in self._choosers:
+            # Made on first use, since a driver that only ships the lists needs no index of them.
+            new_table = partial(self._sorter.analysers.new_table, language)
+            self._choosers[language] = Chooser(self.lists, new_table)
+        ranking = self._ranker(method if language == ENGLISH else self.method, language).rank(batch)
+        chosen = self._choosers[language].choose(batch, ranking, top, self.options.near_duplicates)
+        return to_column(batch, chosen)
+
+    def _ranker(self, method: str | Model, language: str) -> Method:
+        key = (method if isinstance(method, str) else method.info.method, language)
+        if key not in self._rankers:
+            build = _build if language == ENGLISH else partial(_build_for, language)
+            self._rankers[key] = build(method, self.options, self.idf)
+        return self._rankers[key]
 
     def __reduce__(self) -> tuple[Any, ...]:
         # For multiprocessing. The word table is only a cache, and stays behind.
         return Extractor, (self.method, self.options, self.idf, self.lists)
 
 
-def _without_views(records: pa.RecordBatch) -> pa.RecordBatch:
-    """Arrow cannot filter the string views that Polars gives."""
-    columns = [
-        it.cast(pa.large_string()) if it.type == pa.string_view() else it for it in records.columns
-    ]
-    return pa.record_batch(columns, records.schema.names)
+def _in_order(
+    found: list[tuple[np.ndarray, np.ndarray, pa.ListArray]], count: int, kind: pa.ListType
+) -> list[pa.ListArray]:
+    """Columns for `count` rows, from each part's rows, strays and phrases. Others have none."""
+    columns = [column for _, _, column in found]
+    if len(found) == 1 and len(columns[0]) == count and not len(found[0][1]):
+        return columns
+    places, first = np.full(count, sum(map(len, columns))), 0
+    for rows, strays, _ in found:
+        own = np.delete(np.arange(len(rows)), strays)
+        places[rows.take(own)] = first + own
+        first += len(rows)
+    if first == count and (places == np.arange(count)).all():
+        return columns
+    return [pa.concat_arrays([*columns, pa.array([[]], kind)]).take(places)]
 
 
 def check_top(top: Any) -> int:
@@ -181,3 +200,18 @@ def _build(method: str | Model, options: Options, idf: IdfTable | None) -> Metho
     info, arrays = method
     setup = Setup(options, idf or method.idf or bundled_table(), info.settings, arrays)
     return method_class(info.method)(setup)
+
+
+def _build_for(
+    language: str, method: str | Model, options: Options, idf: IdfTable | None
+) -> Method:
+    from kpe_spark.languages.ranker import GeneralTable, Salience
+
+    if not (isinstance(method, str) and method in ("auto", *UNTRAINED)):
+        name = method if isinstance(method, str) else f"this {method.info.method} model"
+        raise KpeError(
+            f"{name} was trained on English, so it cannot take the language {options.language}. "
+            f"For other languages, use one of: auto, {', '.join(UNTRAINED)}."
+        )
+    kind = Salience if method == "auto" else method_class(method)
+    return kind(Setup(options, idf or GeneralTable(language), {}, {}))

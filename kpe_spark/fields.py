@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kpe_spark.columnar import strings
+from kpe_spark.columnar.jit import kernel
+from kpe_spark.columnar.strings import Strings
 from kpe_spark.errors import KpeError
 from kpe_spark.record import DEFAULT_FIELDS, MAX_CHARACTERS, RECORD_SCHEMA
 from kpe_spark.sections import BODY_FIELDS
@@ -42,6 +44,18 @@ class _Column(NamedTuple):
 
     texts: pa.LargeStringArray
     rows: np.ndarray
+    items: np.ndarray
+    bases: np.ndarray
+
+
+class _Layout(NamedTuple):
+    """Text `t` is `data[bounds[t]:bounds[t + 1]]`. Row `r` has `order[firsts[r]:firsts[r + 1]]`."""
+
+    data: np.ndarray
+    bounds: np.ndarray
+    order: np.ndarray
+    firsts: np.ndarray
+    fields: np.ndarray
     items: np.ndarray
     bases: np.ndarray
 
@@ -91,34 +105,97 @@ def characters(batch: pa.RecordBatch, fields: tuple[str, ...]) -> np.ndarray:
 
 def to_passages(batch: pa.RecordBatch, fields: tuple[str, ...]) -> Iterator[Passages]:
     """The batch's documents in order, a few hundred kilobytes at a time."""
+    for block in to_blocks(batch, fields):
+        yield from (passages for _, passages in block.passages(np.arange(len(block.records))))
+
+
+def to_blocks(batch: pa.RecordBatch, fields: tuple[str, ...]) -> Iterator["Block"]:
     for start in range(0, len(batch), _BLOCK_ROWS):
-        yield from _block_passages(batch.slice(start, _BLOCK_ROWS), fields)
+        yield Block(batch.slice(start, _BLOCK_ROWS), fields)
 
 
-def _block_passages(batch: pa.RecordBatch, fields: tuple[str, ...]) -> Iterator[Passages]:
-    columns = _columns(batch, fields)
-    texts = pa.concat_arrays([column.texts for column in columns])
-    rows, items, bases = map(np.concatenate, list(zip(*columns, strict=True))[1:])
-    field_of = np.repeat(np.arange(len(fields)), [len(column.rows) for column in columns])
-    sizes = np.bincount(rows, pc.binary_length(texts).to_numpy(), len(batch))
-    if sizes.max() > MAX_CHARACTERS and (longest := _lengths(columns, 0).max()) > MAX_CHARACTERS:
-        raise KpeError(
-            f"a document has {longest:,.0f} characters, and the limit is {MAX_CHARACTERS:,}. "
-            "Split it, or read fewer fields."
-        )
-    order = np.argsort(rows, kind="stable")
-    offsets = np.searchsorted(rows[order], np.arange(len(batch) + 1)).astype(np.int32)
-    cuts = [0, *np.flatnonzero(np.diff(np.cumsum(sizes) // _BATCH_BYTES)) + 1, len(batch)]
-    for first, end in zip(cuts, cuts[1:], strict=False):
-        chosen = order[offsets[first] : offsets[end]]
-        yield Passages(
-            strings.from_arrow(texts.take(chosen).cast(pa.string())),
-            offsets[first : end + 1] - offsets[first],
-            field_of[chosen],
-            items[chosen],
-            bases[chosen],
-            fields,
-        )
+class Block:
+    """Some records' fields, flattened once, from which any rows can be taken as passages."""
+
+    def __init__(self, records: pa.RecordBatch, fields: tuple[str, ...]) -> None:
+        self.records, self.fields = records, fields
+        self._columns = _columns(records, fields)
+
+    def exceeds(self, field: int, limit: int) -> np.ndarray | bool:
+        """Whether each record has over `limit` characters in `fields[field]`."""
+        column = self._columns[field]
+        if column is _NOTHING:
+            return False
+        rows = len(self.records)
+        over = np.bincount(column.rows, _sizes(column.texts), rows) > limit
+        return _lengths([column], rows) > limit if limit and over.any() else over
+
+    def passages(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, Passages]]:
+        """These rows, a few hundred kilobytes at a time, each time with their numbers."""
+        layout, sizes = self._layout
+        totals = sizes.take(rows).cumsum()
+        is_small = len(rows) == 0 or totals[-1] < _BATCH_BYTES
+        cuts = [] if is_small else (np.flatnonzero(np.diff(totals // _BATCH_BYTES)) + 1).tolist()
+        for first, end in zip([0, *cuts], [*cuts, len(rows)], strict=True):
+            if end > first:
+                yield rows[first:end], Passages(*_gather(layout, rows[first:end]), self.fields)
+
+    @cached_property
+    def _layout(self) -> tuple[_Layout, np.ndarray]:
+        """With each record's size in bytes."""
+        columns, count = self._columns, len(self.records)
+        filled = [column for column in columns if column is not _NOTHING] or [_NOTHING]
+        texts, rows, items, bases = filled[0] if len(filled) == 1 else _joined(filled)
+        sizes = np.bincount(rows, _sizes(texts), count)
+        if sizes.max() > MAX_CHARACTERS and (most := _lengths(columns, 0).max()) > MAX_CHARACTERS:
+            raise KpeError(
+                f"a document has {most:,.0f} characters, and the limit is {MAX_CHARACTERS:,}. "
+                "Split it, or read fewer fields."
+            )
+        order = rows.argsort(kind="stable")
+        firsts = rows.take(order).searchsorted(np.arange(count + 1))
+        fields = np.arange(len(columns)).repeat([len(column.rows) for column in columns])
+        data = np.frombuffer(texts.buffers()[2] or b"", np.uint8)
+        data.flags.writeable = False  # or the kernel would be compiled for both kinds of buffer
+        return _Layout(data, _bounds(texts).copy(), order, firsts, fields, items, bases), sizes
+
+
+@kernel
+def _gather(
+    layout: _Layout, rows: np.ndarray
+) -> tuple[Strings, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The fields of `Passages`, less the names."""
+    offsets = np.zeros(len(rows) + 1, np.int32)
+    for document, row in enumerate(rows):
+        offsets[document + 1] = offsets[document] + layout.firsts[row + 1] - layout.firsts[row]
+    chosen, bounds = np.empty(offsets[-1], np.int64), np.zeros(offsets[-1] + 1, np.int32)
+    for document, row in enumerate(rows):
+        for at in range(offsets[document], offsets[document + 1]):
+            text = chosen[at] = layout.order[layout.firsts[row] + at - offsets[document]]
+            bounds[at + 1] = bounds[at] + layout.bounds[text + 1] - layout.bounds[text]
+    data = np.empty(bounds[-1], np.uint8)
+    for at, text in enumerate(chosen):
+        source, target = layout.data[layout.bounds[text] :], data[bounds[at] : bounds[at + 1]]
+        for byte in range(len(target)):
+            target[byte] = source[byte]
+    texts = Strings(data, bounds)
+    return texts, offsets, layout.fields[chosen], layout.items[chosen], layout.bases[chosen]
+
+
+def _bounds(texts: pa.LargeStringArray) -> np.ndarray:
+    if len(texts) == 0:
+        return np.zeros(1, np.int64)
+    return np.frombuffer(texts.buffers()[1], np.int64, len(texts) + 1, 8 * texts.offset)
+
+
+def _sizes(texts: pa.LargeStringArray) -> np.ndarray:
+    bounds = _bounds(texts)
+    return bounds[1:] - bounds[:-1]
+
+
+def _joined(columns: list[_Column]) -> _Column:
+    texts, *numbers = zip(*columns, strict=True)
+    return _Column(pa.concat_arrays(texts), *map(np.concatenate, numbers))
 
 
 def _lengths(columns: list[_Column], rows: int) -> np.ndarray:
@@ -188,6 +265,4 @@ def _with_excerpts(own: _Column, field: str, sections: pa.Array) -> _Column:
     ]
     if not excerpts:
         return own
-    cut = _column_of(*map(list, zip(*excerpts, strict=True)))
-    numbers = map(np.concatenate, zip(own[1:], cut[1:], strict=True))
-    return _Column(pa.concat_arrays([own.texts, cut.texts]), *numbers)
+    return _joined([own, _column_of(*map(list, zip(*excerpts, strict=True)))])

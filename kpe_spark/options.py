@@ -63,6 +63,7 @@ class Options(Settings):
 
     fields: Names | None = None
     idf: Location | None = None
+    language: str | None = None  # English, if it is not given
 
     # Candidates
     sub_spans: int = Field(0, ge=0, le=6)

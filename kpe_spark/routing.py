@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kpe_spark.fields import characters, sources
+from kpe_spark.fields import Block
 from kpe_spark.sections import BODY_FIELDS
 
-KIND = "kind"
+KIND, LANG = "kind", "lang"
 # Longer than nearly all posts, and shorter than nearly all abstracts.
 LONG_TEXT = 500
 
@@ -15,11 +15,15 @@ _PAPER_FIELDS = frozenset(["title", "abstract", "references", "cited_by", "secti
 
 
 def are_papers(records: pa.RecordBatch, fields: tuple[str, ...]) -> np.ndarray:
+    return papers_of(Block(records, fields))
+
+
+def papers_of(block: Block) -> np.ndarray:
     """Go by `kind`. Without one, a paper is whatever has a paper's field or a long text."""
+    records = block.records
     papers = np.zeros(len(records), bool)
-    for field in fields:
-        if not set(sources(field)).isdisjoint(records.schema.names):
-            papers |= characters(records, (field,)) > (0 if field in _PAPER_FIELDS else LONG_TEXT)
+    for index, field in enumerate(block.fields):
+        papers |= block.exceeds(index, 0 if field in _PAPER_FIELDS else LONG_TEXT)
     if KIND in records.schema.names and not pa.types.is_nested(records[KIND].type):
         kinds = pc.ascii_lower(pc.utf8_trim_whitespace(records[KIND].cast(pa.string())))
         named = pc.index_in(kinds, pa.array(["post", "paper"])).fill_null(-1).to_numpy()

@@ -34,6 +34,13 @@ Idf = Annotated[
     str | None,
     Option(metavar="PATH", help="A table from kpe idf. In kpe extract, input counts the input."),
 ]
+Language = Annotated[
+    str | None,
+    Option(
+        metavar="CODE",
+        help="The language of texts in doubt, or of all texts with a named method. Default: en.",
+    ),
+]
 StopPhrases = Annotated[
     str | None, Option(metavar="FILE", help="Phrases never to give, one a line.")
 ]
@@ -71,6 +78,7 @@ Dates = Annotated[str | None, _reading("day-first|month-first", "How to read 01/
 EXTRACTING = {
     "method": Method,
     "top": Top,
+    "language": Language,
     "idf": Idf,
     "stop_phrases": StopPhrases,
     "vocabulary": Vocabulary,

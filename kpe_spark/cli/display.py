@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import TypeVar
 
@@ -77,12 +77,16 @@ def describe(summary: Summary, written: str | None = None) -> Iterator[str]:
     for kind, count in summary.events.items():
         yield f"not read   {counted(count, kind)}"
         yield from (f"           {file}" for file in summary.skipped if kind == SKIPPED_FILE)
-    for index, (what, count) in enumerate(summary.counts.items()):
-        yield f"{'' if index else 'counted':11}{count:,} {what}"
+    yield from describe_counts(summary.counts)
     rate = summary.read / summary.running_seconds
     startup = summary.startup_seconds
     engine = "without Spark" if startup is None else f"after {startup:.1f} s to start Spark"
     yield f"time       {summary.running_seconds:.1f} s ({rate:,.0f} records/s), {engine}"
+
+
+def describe_counts(counts: Mapping[str, int]) -> Iterator[str]:
+    for index, (what, count) in enumerate(counts.items()):
+        yield f"{'' if index else 'counted':11}{count:,} {what}"
 
 
 def counted(count: int, noun: str) -> str:

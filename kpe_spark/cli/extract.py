@@ -1,5 +1,6 @@
 """`kpe extract`."""
 
+import sys
 from typing import Annotated
 
 from typer import Context, Option
@@ -28,7 +29,7 @@ def extract(
     ] = None,
 ) -> None:
     """Add keyphrases to every document."""
-    from kpe_spark.cli.display import run_and_report
+    from kpe_spark.cli.display import describe_counts, run_and_report
     from kpe_spark.pipelines import extract as pipeline
     from kpe_spark.pipelines.settings import ExtractSettings
 
@@ -38,4 +39,5 @@ def extract(
     elif inputs:
         raise KpeError("give either --text or input files, not both.")
     else:
-        pipeline.run_on_text(text, settings)
+        for line in describe_counts(pipeline.run_on_text(text, settings).counts):
+            print(line, file=sys.stderr)

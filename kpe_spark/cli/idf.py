@@ -18,6 +18,9 @@ def idf(
     words_only: Annotated[
         bool | None, Option("--words-only", help="Count words, but not candidate phrases.")
     ] = None,
+    language: Annotated[
+        str | None, Option(metavar="CODE", help="The language of texts in doubt. Default: en.")
+    ] = None,
 ) -> None:
     """Count the documents that hold each word and phrase, for extract's --idf."""
     from kpe_spark.cli.display import run_and_report

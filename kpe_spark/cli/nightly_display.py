@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from itertools import islice
 
-from kpe_spark.cli.display import S, counted, long_progress
+from kpe_spark.cli.display import S, counted, describe_counts, long_progress
 from kpe_spark.errors import KpeError
+from kpe_spark.languages.codes import describe_unhandled
 from kpe_spark.nightly.storage import SET_ASIDE
 from kpe_spark.nightly.summary import NightlySummary
 from kpe_spark.pipelines.progress import Watcher
@@ -55,6 +56,8 @@ def _night(summary: NightlySummary) -> Iterator[str]:
     for name in ("repeated", "replaced", "conflicts", "deleted", "retagged"):
         if count := getattr(summary, name):
             yield f"{name:11}{count:,}"
+    languages = summary.unhandled_languages.most_common()
+    yield from describe_counts({describe_unhandled(code): count for code, count in languages})
     if count := sum(summary.set_aside.values()):
         yield f"set aside  {count:,}, kept in {summary.table.rstrip('/')}/{SET_ASIDE}"
         yield from _listed("", summary.examples)

@@ -35,16 +35,23 @@ class DocumentCounter:
         return len(self._numbering) >= _MOST_KEYS
 
     def add(self, records: pa.RecordBatch) -> None:
+        """Count records that are all in English."""
         self.documents += len(records)
         for passages in to_passages(records, self._fields):
-            batch = self._analyser.analyse(passages)
-            hashes = batch.key_hashes * (batch.tokens.kinds == WORD)
-            firsts = group_by_document(hashes, batch.documents).first
-            self._count(batch, hashes.take(firsts), firsts, firsts + 1)
-            if self._phrases:
-                (starts, ends, _), hashes, _ = noun_phrases(batch, self._sub_spans)
-                several = ends - starts > 1
-                self._count(batch, hashes[several], starts[several], ends[several])
+            self.count(self._analyser.analyse(passages))
+
+    def count(self, batch: Analysis, but: Sequence[int] | np.ndarray = ()) -> None:
+        """Count a batch in any language, less the documents `but`. `documents` is left alone."""
+        wanted = np.ones(len(batch.documents) - 1, bool)
+        wanted[np.array(but, np.int64)] = False
+        words = (batch.tokens.kinds == WORD) & wanted.repeat(np.diff(batch.documents))
+        hashes = batch.key_hashes * words
+        firsts = group_by_document(hashes, batch.documents).first
+        self._count(batch, hashes.take(firsts), firsts, firsts + 1)
+        if self._phrases:
+            (starts, ends, offsets), hashes, _ = noun_phrases(batch, self._sub_spans)
+            several = (ends - starts > 1) & wanted.repeat(np.diff(offsets))
+            self._count(batch, hashes[several], starts[several], ends[several])
 
     def drain(self) -> pa.RecordBatch:
         keys, counts = strings.to_arrow(self._keys.values), self._counts.values

@@ -41,9 +41,10 @@ def is_handled(code: str) -> bool:
     return code in grammars() and all(map(importlib.util.find_spec, _SEGMENTERS.get(code, ())))
 
 
-def remedy(code: str) -> str | None:
-    """What would let us handle a language that we could not."""
-    return _INSTALL if code in _SEGMENTERS else None
+def describe_unhandled(code: str) -> str:
+    """What follows the number of documents in a summary."""
+    why = f"which needs {_INSTALL}" if code in _SEGMENTERS else "a language that we cannot handle"
+    return f"without phrases in {code}, {why}"
 
 
 def check_language(written: str) -> str:

@@ -51,9 +51,12 @@ class Morphology:
                 rules.append((proofs.split(), ending.endswith("?")))
         pairs = (it.split(">") for it in grammar.inflections.split())
         self._inflections = {ending: bases.split(",") for ending, bases in pairs}
+        self._endings = tuple(self._inflections)
 
     def fold(self, written: str) -> str:
         """Lower case by the language's own rules, and without Arabic's optional vowels."""
+        if written.isascii() and self.code != "tr":
+            return written.lower()
         plain = unicodedata.normalize("NFKC", written)
         return preprocess_text(plain, self.code).translate(self._folds).strip() or written
 
@@ -93,7 +96,7 @@ class Morphology:
 
     def cut(self, written: str) -> int:
         """After how many characters an attached function word ends or begins, or 0."""
-        if self._particles:
+        if self._particles and not written.isascii():
             letters = _ARABIC_LETTER.findall(written)
             return len("".join(letters[: self._particle_length(self.fold(written))]))
         apostrophe = _APOSTROPHE.search(written)
@@ -107,7 +110,7 @@ class Morphology:
         grammar = self.grammar
         loose_elisions = grammar.elisions.replace("'", "")
         is_latin = grammar.stop_words.split()[0] < "\u0370"
-        english = "" if is_latin else " ".join(STOP_WORDS)
+        english = "" if is_latin else " ".join(it for it in STOP_WORDS if len(it) > 1)
         listed: dict[str, int] = {}
         for words, mark in [
             (f"{grammar.stop_words} {grammar.particles} {loose_elisions} {_BORROWED} {english}", 0),
@@ -148,6 +151,8 @@ class Morphology:
         return bare if is_new or (len(bare) > 2 and self._is_base(bare, word)) else word
 
     def _by_inflections(self, word: str) -> str:
+        if not word.endswith(self._endings):
+            return word
         bases = [
             root + base
             for root, ending in _splits(word, 2)

@@ -54,6 +54,9 @@ class LanguageTable(WordTable):
         self.columns = Columns(self.morphology)
         super().__init__()
 
+    def clear(self) -> None:
+        super().__init__()
+
     def describe(self, written: Strings) -> Words:
         folded = list(map(self.morphology.fold, strings.to_list(written)))
         keys = strings.from_list(list(map(self.morphology.key, folded)))

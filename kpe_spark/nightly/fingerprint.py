@@ -10,6 +10,8 @@ from xxhash import xxh3_64, xxh3_64_hexdigest
 
 from kpe_spark.columnar import strings
 from kpe_spark.extractor import Extractor
+from kpe_spark.languages.codes import is_handled
+from kpe_spark.languages.grammar import grammars
 from kpe_spark.model import CARD_FILE, Model
 from kpe_spark.models import BUNDLED
 from kpe_spark.terms.term_list import TermList
@@ -37,13 +39,19 @@ def fingerprint(recipe: dict[str, Any]) -> str:
 
 @functools.cache
 def installation() -> dict[str, Any]:
-    """What comes with the package: the bundled models, the general IDF table, the POS weights."""
+    """What comes with the package: the bundled models and tables, and the usable grammars."""
     files = {
         file.relative_to(BUNDLED).as_posix(): xxh3_64_hexdigest(file.read_bytes())
         for file in BUNDLED.glob("*/*")
         if file.is_file() and file.name != CARD_FILE and file.suffix not in (".pyc", ".nbi", ".nbc")
     }
-    return {"version": version("kpe-spark"), "key_version": KEY_VERSION, "bundled": _digest(files)}
+    languages = {code: grammar for code, grammar in grammars().items() if is_handled(code)}
+    return {
+        "version": version("kpe-spark"),
+        "key_version": KEY_VERSION,
+        "bundled": _digest(files),
+        "languages": _digest(languages),
+    }
 
 
 def _model_digest(model: Any) -> str:

@@ -190,6 +190,7 @@ class _Night:
         step.erase_lines(intake.set_aside, step.state.purged)
         step.commit(intake.set_aside)
         self._summary.count({**verdicts.counts, "steps": 1})
+        self._summary.unhandled_languages.update(step.unhandled)
 
     def _count(self, intake: Intake, novelties: list[Novelty]) -> None:
         self._tally.add(intake.tally)
@@ -221,6 +222,7 @@ class _Night:
             step.apply(Verdicts(), parts, self._extractor, self._recipe)
             step.commit()
             self._summary.count({"retagged": sum(file.rows for file in files), "steps": 1})
+            self._summary.unhandled_languages.update(step.unhandled)
 
     def _plan(self, pending: list[InputFile]) -> None:
         """Compare files on the driver, up to a limit, and write nothing to the table."""

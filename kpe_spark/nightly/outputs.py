@@ -1,6 +1,6 @@
 """Planning and writing a step's data files: new rows, and stored files that lose rows or merge."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -62,16 +62,17 @@ class Tagger(NamedTuple):
     open_extractor: Callable[[], Extractor]
     recipe: dict[str, Any]
 
-    def tag(self, batches: Batches) -> Batches:
+    def tag(self, batches: Batches, unhandled: Counter[str]) -> Batches:
         if not installation().items() <= self.recipe.items():
             raise KpeError(
-                "an executor has another kpe-spark, or other bundled models, than the driver. "
+                "an executor has another kpe-spark, other models or other extras than the driver. "
                 "Run both from one packed environment."
             )
         extractor, mark = self.open_extractor(), fingerprint(self.recipe)
         others = other_fields(extractor.options.fields)
         for rows in batches:
-            found = extractor.extract_arrow(with_other_fields(rows, others), self.recipe["top"])
+            records = with_other_fields(rows, others)
+            found = extractor.extract_arrow(records, self.recipe["top"], unhandled)
             columns = [
                 *rows.select(UNTAGGED_SCHEMA.names).columns,
                 found,
@@ -111,10 +112,11 @@ def write(
     verdicts: Sequence[KeyFile] = (),
     extractor: Extractor | None = None,
     recipe: dict[str, Any] | None = None,
-) -> list[DataFile]:
+) -> tuple[list[DataFile], Counter[str]]:
+    """The files, and how many of the rows just tagged are in each unhandled language."""
     total = sum(output.weight for output in outputs)
     if not outputs:
-        return []
+        return [], Counter()
     tagger = None
     if extractor and recipe:
         spark = workers.spark_for(total)
@@ -122,7 +124,8 @@ def write(
     tasks = groups(outputs, lambda it: it.weight, _share(total, workers.slots(total)))
     tasks.sort(key=lambda task: -sum(it.weight for it in task))
     written = workers.map(partial(_write_task, desk, verdicts, tagger), tasks, total)
-    return [file for files in written for file in files]
+    unhandled: Counter[str] = sum((counts for _, counts in written), Counter())
+    return [file for files, _ in written for file in files], unhandled
 
 
 def _share(total: int, slots: int) -> float:
@@ -148,13 +151,14 @@ def _grouped(items: Iterable[Any], key: Callable[[Any], Any]) -> dict[Any, list[
 
 def _write_task(
     desk: Desk, verdicts: Sequence[KeyFile], tagger: Tagger | None, outputs: list[Output]
-) -> list[DataFile]:
+) -> tuple[list[DataFile], Counter[str]]:
     written = []
+    unhandled: Counter[str] = Counter()
     for output in outputs:
         batches = _standing_rows(desk, output, verdicts)
         if output.needs_tags:
             assert tagger
-            batches, mark = tagger.tag(batches), fingerprint(tagger.recipe)
+            batches, mark = tagger.tag(batches, unhandled), fingerprint(tagger.recipe)
         else:
             mark = output.parts[0].file.fingerprint  # type: ignore[union-attr,assignment]
         path = desk.new_path(f"{DAY}={output.day}", ".parquet")
@@ -163,7 +167,7 @@ def _write_task(
         with file.open() as stored:
             rows = pq.read_metadata(stored).num_rows
             written.append(DataFile(path, output.day, stored.size(), rows, mark))
-    return [file for file in written if file.rows]
+    return [file for file in written if file.rows], unhandled
 
 
 def _standing_rows(desk: Desk, output: Output, verdicts: Sequence[KeyFile]) -> Batches:

@@ -1,5 +1,6 @@
 """One commit in the making."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -68,6 +69,7 @@ class Step:
         self.stored = [Stored(-index, file) for index, file in enumerate(table.files, 1)]
         self.added: list[DataFile] = []
         self.removed: list[DataFile] = []
+        self.unhandled: Counter[str] = Counter()
         self.keys_scanned = 0
         self.is_committed = self._may_be_committed = False
 
@@ -126,7 +128,7 @@ class Step:
             *outputs.tagged(standing, self.workers),
             *outputs.rewritten(self.stored, set(verdicts.dropped), days),
         ]
-        self.added = outputs.write(
+        self.added, self.unhandled = outputs.write(
             self.desk, self.workers, planned, verdicts.files, extractor, recipe
         )
         self.removed = [it.file for out in planned for it in out.parts if isinstance(it, Stored)]

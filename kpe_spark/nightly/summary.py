@@ -50,6 +50,7 @@ class NightlySummary(BaseModel):
     deleted: int = 0
     kept_out: int = 0
     retagged: int = 0
+    unhandled_languages: Counter[str] = Counter()  # rows tagged with no phrases, by code
     set_aside: dict[str, int] = {}
     examples: list[str] = []
     events: dict[str, int] = {}

@@ -1,10 +1,13 @@
 """Adding keyphrases to every record of an input."""
 
 import json
+from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import fs
 from pyspark.sql import functions as F
 
@@ -16,13 +19,14 @@ from kpe_spark.formats.locations import locate
 from kpe_spark.formats.names import missing_columns, plain
 from kpe_spark.formats.options import ReadOptions
 from kpe_spark.idf.table import IdfTable
+from kpe_spark.languages.codes import describe_unhandled
 from kpe_spark.pipelines.columns import text_columns
 from kpe_spark.pipelines.documents import Documents
 from kpe_spark.pipelines.idf import document_frequencies
 from kpe_spark.pipelines.job import Job, Result, Summary
 from kpe_spark.pipelines.native_parquet import column
 from kpe_spark.pipelines.progress import Watcher
-from kpe_spark.pipelines.rows import Batches, LocalRows, Rows, SparkRows
+from kpe_spark.pipelines.rows import Batches, LocalRows, SparkRows
 from kpe_spark.pipelines.settings import ExtractSettings, IdfSettings
 from kpe_spark.record import RECORD_SCHEMA
 from kpe_spark.udfs import keyphrases_udf, ship
@@ -68,12 +72,14 @@ def _run(job: Job, extractor: Extractor, settings: ExtractSettings) -> Summary:
             idf = IdfTable.read(_count_input(job, documents, settings))
             fitted = Extractor(extractor.method, extractor.options, idf, extractor.lists)
         job.watcher.step("Extracting")
-        return Result(with_keyphrases(documents, fitted, settings))
+        return with_keyphrases(documents, fitted, settings)
 
     return job.run(transform, check_columns)
 
 
-def with_keyphrases(documents: Documents, extractor: Extractor, settings: ExtractSettings) -> Rows:
+def with_keyphrases(
+    documents: Documents, extractor: Extractor, settings: ExtractSettings
+) -> Result:
     """The kept columns, and `keyphrases` in place of any that the input had."""
     names = documents.schema.names
     read = extractor.columns(names)
@@ -81,15 +87,21 @@ def with_keyphrases(documents: Documents, extractor: Extractor, settings: Extrac
     kept = [name for name in names if name in wanted]
     schema = pa.schema([*map(documents.schema.field, kept), (KEYPHRASES, extractor.result_type)])
     rows = documents.rows(dict.fromkeys([*kept, *read]))
+    counts: Counter[str] = Counter()  # filled as the rows are written
 
     if isinstance(rows, LocalRows):
-        return rows.map(partial(_tag, lambda: extractor, read, settings.top, schema), schema)
+        tag = partial(_tag, lambda: extractor, read, settings.top, schema, counts)
+        return Result(rows.map(tag, schema), counts=counts)
+    shipment = ship(rows.source.sparkSession, extractor)
+    step = partial(_tag, shipment.open, read, settings.top, schema, counts)
     if settings.udf == "pandas":
         fields = column("text") if read == ["text"] else F.struct(list(map(column, read)))
         keyphrases = keyphrases_udf(extractor, settings.top)(fields).alias(KEYPHRASES)
-        return SparkRows(schema, rows.frame.select(*map(column, kept), keyphrases))
-    shipment = ship(rows.source.sparkSession, extractor)
-    return rows.map(partial(_tag, shipment.open, read, settings.top, schema), schema)
+        rows = SparkRows(schema, rows.frame.select(*map(column, kept), keyphrases))
+        if extractor.method != "auto":
+            return Result(rows)
+        step = partial(_count_again, step)
+    return Result(replace(rows, counts=counts).map(step, schema), counts=counts)
 
 
 def _tag(
@@ -97,12 +109,22 @@ def _tag(
     read: list[str],
     top: int,
     schema: pa.Schema,
+    counts: Counter[str],
     batches: Batches,
 ) -> Batches:
     extractor = open_extractor()
     for batch in batches:
-        keyphrases = extractor.extract_arrow(batch.select(read), top)
+        unhandled: Counter[str] = Counter()
+        keyphrases = extractor.extract_arrow(batch.select(read), top, unhandled)
+        counts.update({describe_unhandled(code): count for code, count in unhandled.items()})
         yield pa.record_batch([*batch.select(schema.names[:-1]).columns, keyphrases], schema=schema)
+
+
+def _count_again(tag: Callable[[Batches], Batches], batches: Batches) -> Batches:
+    """A UDF gives nothing but phrases, so `tag` sees again the rows with none, for its counts."""
+    for batch in batches:
+        list(tag(iter([batch.filter(pc.equal(pc.list_value_length(batch[KEYPHRASES]), 0))])))
+        yield batch
 
 
 def load_extractor(settings: ExtractSettings, idf: str | None) -> Extractor:
@@ -127,7 +149,8 @@ def _count_input(job: Job, documents: Documents, settings: ExtractSettings) -> s
     """Build the input's own table on the driver, which need share no disk with the executors."""
     folder = job.scratch()
     counting = settings.model_dump(include=set(IdfSettings.model_fields), exclude_unset=True)
-    table = document_frequencies(documents, IdfSettings.parse(counting | {"output": folder}))
+    counted = IdfSettings.parse(counting | {"output": folder})
+    table = document_frequencies(documents, counted, detects=settings.method == "auto")
     LocalRows(table.rows.schema, table.rows.stream).write_parquet(locate(str(folder)))
     for name, text in table.notes.items():
         (folder / name).write_text(text)

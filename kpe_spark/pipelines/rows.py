@@ -4,8 +4,10 @@ A job is written once, as steps from batches to batches. On Spark, steps that fo
 run in a single `mapInArrow`, so rows cross between the JVM and Python once.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice
 
@@ -23,8 +25,9 @@ from kpe_spark.formats.writing import write_parquet
 Batches = Iterator[pa.RecordBatch]
 Step = Callable[[Batches], Batches]
 
-_PACKED = pa.schema({"packed": pa.binary()})
-_PARTS = pa.schema({"name": pa.string()})
+_COUNTS = pa.map_(pa.string(), pa.int64())
+_PACKED = pa.schema({"packed": pa.binary(), "counts": _COUNTS})
+_PARTS = pa.schema({"name": pa.string(), "counts": _COUNTS})
 
 
 def pack(batch: pa.RecordBatch) -> bytes:
@@ -62,12 +65,17 @@ class SparkRows:
     """The rows that `steps` make of `source`.
 
     `in_jvm` gives the same rows with no pass through Python, for when no further step needs one.
+
+    A step may hold `counts` and add to it. Each task has its own copy, which comes back with the
+    output of the attempt that Spark accepts, so a retry counts nothing twice. The driver's has
+    the totals once the rows have been streamed or written.
     """
 
     schema: pa.Schema
     source: DataFrame
     steps: tuple[Step, ...] = ()
     in_jvm: Callable[[], DataFrame] | None = None
+    counts: Counter[str] = field(default_factory=Counter)
 
     @property
     def frame(self) -> DataFrame:
@@ -79,23 +87,36 @@ class SparkRows:
 
     def map(self, step: Step, schema: pa.Schema) -> "SparkRows":
         if self.steps:
-            return SparkRows(schema, self.source, (*self.steps, step))
+            return SparkRows(schema, self.source, (*self.steps, step), counts=self.counts)
         # mapInArrow cannot take a column with a dot in its name.
         numbered = self.source.toDF(*map(str, range(len(self.schema))))
-        return SparkRows(schema, numbered, (partial(_restored, self.schema), step))
+        steps = (partial(_restored, self.schema), step)
+        return SparkRows(schema, numbered, steps, counts=self.counts)
 
     def stream(self) -> Iterator[pa.RecordBatch]:
         """The batches in order, on the driver, which holds one partition at a time."""
-        packed = self.map(_packed, _PACKED).frame.persist(StorageLevel.DISK_ONLY)
-        try:
-            packed.count()  # toLocalIterator alone would compute one partition after another
+        with self._computed() as packed:
             for row in packed.toLocalIterator():
                 yield unpack(row.packed)
+
+    @contextmanager
+    def _computed(self) -> Iterator[DataFrame]:
+        """The batches, packed. All partitions are computed at once, not as they are asked for."""
+        frame = self.map(partial(_packed, self.counts), _PACKED).frame
+        frame = frame.persist(StorageLevel.DISK_ONLY)
+        try:
+            for task in frame.where("counts is not null").select("counts").collect():
+                self.counts.update(task.counts)
+            yield frame.where("packed is not null").select("packed")
         finally:
-            packed.unpersist()
+            frame.unpersist()
 
     def write_parquet(self, folder: Location) -> None:
         """Rows that are in Python anyway are written from there, far faster than by the JVM."""
+        if folder.hadoop_only and self.steps and not self.in_jvm:
+            with self._computed() as packed:
+                SparkRows(self.schema, packed, (_unpacked,)).frame.write.parquet(folder.uri)
+            return
         if folder.hadoop_only or (folder.is_local and not self.steps):
             self.frame.write.parquet(folder.uri)
             return
@@ -103,7 +124,9 @@ class SparkRows:
         attempts = folder.parent.child(f"{folder.name}-attempts")
         for made in (folder, attempts):
             made.filesystem.create_dir(made.path)
-        for part in self.map(partial(_written, self.schema, attempts), _PARTS).frame.collect():
+        written = self.map(partial(_written, self.schema, attempts, self.counts), _PARTS)
+        for part in written.frame.collect():
+            self.counts.update(part.counts)
             folder.filesystem.move(attempts.child(part.name).path, folder.child(part.name).path)
         attempts.filesystem.delete_dir(attempts.path)
 
@@ -141,15 +164,24 @@ def _restored(schema: pa.Schema, batches: Batches) -> Batches:
         yield conform(batch.rename_columns(schema.names), schema)
 
 
-def _written(schema: pa.Schema, folder: Location, batches: Batches) -> Batches:
+def _written(
+    schema: pa.Schema, folder: Location, counts: Counter[str], batches: Batches
+) -> Batches:
     task = TaskContext.get()
     assert task
     first = list(islice(batches, 1))
     if first or task.partitionId() == 0:  # an empty result still needs its schema
         name = f"part-{task.partitionId():05}-{task.taskAttemptId()}.parquet"
         write_parquet(chain(first, batches), schema, folder.child(name))
-        yield pa.record_batch([[name]], schema=_PARTS)
+        yield pa.record_batch([[name], [list(counts.items())]], schema=_PARTS)
 
 
-def _packed(batches: Batches) -> Batches:
-    return (pa.record_batch([[pack(batch)]], schema=_PACKED) for batch in batches)
+def _packed(counts: Counter[str], batches: Batches) -> Batches:
+    for batch in batches:
+        yield pa.record_batch([[pack(batch)], [None]], schema=_PACKED)
+    if counts:
+        yield pa.record_batch([[None], [list(counts.items())]], schema=_PACKED)
+
+
+def _unpacked(batches: Batches) -> Batches:
+    return (unpack(packed.as_buffer()) for batch in batches for packed in batch["packed"])

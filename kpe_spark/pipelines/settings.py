@@ -74,4 +74,5 @@ class IdfSettings(JobSettings):
     output: Location = Field(min_length=1)
     min_documents: int = Field(1, ge=1)
     words_only: bool = False
+    language: str | None = None
     sub_spans: int = Options.model_fields["sub_spans"]  # type: ignore[assignment]

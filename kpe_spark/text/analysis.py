@@ -91,9 +91,6 @@ class Analyser:
         self._new_table, self._analysis = new_table, analysis
         self._table = new_table()
 
-    def __len__(self) -> int:
-        return len(self._table)
-
     def analyse(self, passages: Passages) -> Analysis:
         if len(self._table) > MOST_WORDS:
             self._table = self._new_table()
