@@ -30,7 +30,7 @@ NEWS = {
 }
 OPENINGS = [
     *["", "So, ", "Well, ", "And now: ", "Once again, ", "For those who asked: ", "Also: "],
-    *["Here we go. ", "Oh, and ", "As before, ", "Just in: ", "By the way, "],
+    *["Here we go. ", "Oh, and ", "As before, ", "Just in: ", "Meanwhile, "],
 ]
 POSTS = [
     "what will the {} do to the {}?",
@@ -52,7 +52,7 @@ STUDIES = {
     "bees": "wild bees, pollination services, habitat loss, flower strips, pesticide exposure",
     "models": "deep learning, satellite imagery, crop mapping, training data, transfer learning",
 }
-TITLES = ["{} and {}: a field study", "On {} under {}", "From {} to {}", "{} with and without {}"]
+TITLES = ["{} and {} revisited", "On {} under {}", "From {} to {}", "{} with and without {}"]
 SENTENCES = [
     "Little is known about how {} relates to {}.",
     "We measure {} together with {}.",

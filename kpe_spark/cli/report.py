@@ -1,6 +1,7 @@
 """`kpe report`."""
 
 import sys
+from contextlib import nullcontext
 from typing import Annotated
 
 from typer import Argument, Context, Option
@@ -43,7 +44,7 @@ def report(
     from kpe_spark.pipelines import report as pipeline
 
     settings = pipeline.ReportSettings.load(config, arguments.given(context))
-    with long_progress() as watcher:
+    with long_progress() if sys.stderr.isatty() else nullcontext() as watcher:
         summary, notes = pipeline.run(settings, watcher)
     written = "the report"
     if summary.written > 1:

@@ -1,5 +1,7 @@
 """The page's two Bokeh charts. Its script fills in the course of the phrase that is chosen."""
 
+import math
+import textwrap
 from typing import Any
 
 import networkx as nx
@@ -16,7 +18,6 @@ from bokeh.models import (
 from bokeh.plotting import figure
 from bokeh.resources import Resources
 
-from kpe_spark.report.excerpts import shortened
 from kpe_spark.report.figures import Course
 from kpe_spark.report.graph import COLUMNS, places
 
@@ -26,8 +27,8 @@ COLOURS = ["#0b6e8a", "#b4500f", "#2f7a3b", "#8a3f9e", "#b3264f", "#7a6500", "#3
 _FONT = "system-ui, sans-serif"
 _INK, _FAINT, _RULE = "#1c2833", "#56626d", "#dfe4e8"
 _DAY_MS = 86_400_000
-_ROW_PIXELS = 46
-_LABEL_LENGTH = 20
+_ROW_PIXELS = 54
+_LABEL_LENGTH = 16
 
 
 def library() -> str:
@@ -54,7 +55,7 @@ def course_chart(course: Course) -> dict[str, Any]:
     chart.x_range.range_padding = 0.02
     source = ColumnDataSource(bars, name="bars")
     chart.quad("left", "right", "share", 0, fill_color="colour", line_color=None, source=source)
-    tips = [
+    tips: list[tuple[str, str]] = [
         (course.timeline.unit, "@period"),
         (course.timeline.kind, "@documents{0,0} of @total{0,0} (@share{0.0[0]%})"),
     ]
@@ -72,7 +73,8 @@ def course_chart(course: Course) -> dict[str, Any]:
             minor_tick_line_color=None, major_label_text_font=_FONT, major_label_text_color=_FAINT
         )
     # A tick stands under the middle of its period, and bears that period's name.
-    ticks = range(len(periods) - 1, -1, -max(1, -(-len(periods) // 4)))
+    spaces = 4 if course.timeline.unit == "year" else 2
+    ticks = range(len(periods) - 1, -1, -max(1, math.ceil((len(periods) - 1) / spaces - 0.5)))
     middles = {int(edges[at] + edges[at + 1]) // 2: periods.period[at] for at in ticks}
     chart.xaxis.update(ticker=FixedTicker(ticks=list(middles)), major_label_overrides=middles)
     return dict(json_item(chart))
@@ -95,7 +97,7 @@ def graph_chart(graph: nx.Graph) -> dict[str, Any]:
     ]
     x0, y0, x1, y1, widths, *ends = map(list, zip(*edges, strict=True))
     colours = [colour(one) if one == other else "#8b959e" for one, other in zip(*ends, strict=True)]
-    chart.segment(x0, y0, x1, y1, line_width=widths, line_color=colours, line_alpha=0.25)
+    chart.segment(x0, y0, x1, y1, line_width=widths, line_color=colours, line_alpha=0.4)
 
     nodes = list(graph.nodes.values())
     most = max(node["texts"] for node in nodes)
@@ -104,7 +106,7 @@ def graph_chart(graph: nx.Graph) -> dict[str, Any]:
         "y": ys,
         "number": list(graph),
         "phrase": [node["label"] for node in nodes],
-        "label": [shortened(" ".join(node["label"].split()), _LABEL_LENGTH) for node in nodes],
+        "label": [_wrapped(node["label"]) for node in nodes],
         "documents": [node["documents"] for node in nodes],
         "size": [7 + 15 * (node["texts"] / most) ** 0.5 for node in nodes],
         "colour": [colour(node["community"]) for node in nodes],
@@ -119,6 +121,7 @@ def graph_chart(graph: nx.Graph) -> dict[str, Any]:
         text_baseline="top",
         text_font={"value": _FONT},
         text_font_size="12px",
+        text_line_height=1,
         text_color=_INK,
         background_fill_color="white",
         background_fill_alpha=0.75,
@@ -129,6 +132,10 @@ def graph_chart(graph: nx.Graph) -> dict[str, Any]:
     tips = [("phrase", "@phrase"), ("documents", "@documents{0,0}")]
     chart.add_tools(HoverTool(tooltips=tips, renderers=[dots]), TapTool())
     return dict(json_item(chart))
+
+
+def _wrapped(label: str) -> str:
+    return textwrap.fill(label, _LABEL_LENGTH, max_lines=2, placeholder="…")
 
 
 def _chart(**options: Any) -> Any:

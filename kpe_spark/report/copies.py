@@ -54,7 +54,7 @@ def signatures(texts: Strings) -> np.ndarray:
     """A hash of each text's letters outside its noise, or `NO_HASH` if none are left."""
     data, found = texts.data, np.empty(len(texts.offsets) - 1, np.uint64)
     for text in range(len(found)):
-        state, at, end = SEED, np.int64(texts.offsets[text]), np.int64(texts.offsets[text + 1])
+        state, at, end = SEED, texts.offsets[text], texts.offsets[text + 1]
         while at < end:
             start, byte = at, data[at]
             if byte >= 0x80:

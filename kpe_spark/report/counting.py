@@ -19,8 +19,9 @@ from kpe_spark.columnar.groups import group_by_document
 from kpe_spark.columnar.hashing import NO_HASH
 from kpe_spark.report import rising
 from kpe_spark.report.periods import Kind, Timeline
+from kpe_spark.report.references import added_by_references
 from kpe_spark.report.shares import Share, Tables, counted, shared_out, summed
-from kpe_spark.report.tagged import Tagged, equals, hashes, models, owners, read_tagged
+from kpe_spark.report.tagged import Tagged, hashes, models, owners, read_tagged
 
 MOST_RISING = 100
 MOST_ADDED = 50
@@ -53,9 +54,10 @@ def digest(plan: Plan, batches: Iterable[pa.RecordBatch]) -> Iterator[Share]:
         tagged_by = plan.models(tagged)
         in_papers = np.repeat(tagged.papers, np.diff(tagged.offsets))
         fields = tagged.mentions["field"]
-        is_added = equals(fields, "references")
+        is_added = added_by_references(tagged)
         totals = {
             "unreadable": tagged.unreadable,
+            "without_text": tagged.without_text,
             "without_phrases": np.count_nonzero(np.diff(tagged.offsets) == 0),
             "added_to": len(np.unique(tagged.owners[is_added])) if is_added.any() else 0,
         }
@@ -114,7 +116,7 @@ def count_texts(plan: Plan, tables: Tables) -> Iterator[Share]:
         sides = (is_latest, (periods >= 0) & ~is_latest)
         for name, side in zip(side_names(timeline.kind), sides, strict=True):
             counts[name] = by_key(mentions[side[owner[mentions]]])
-            volumes[name] = np.count_nonzero(side[starts])
+            volumes[name] = int(side[starts].sum())
     yield from shared_out("phrases", pa.table(counts), "key", plan.tasks)
     for task in range(plan.tasks):
         yield Share("volumes", pa.Table.from_pylist([volumes]), task)
@@ -125,8 +127,8 @@ def add_up(plan: Plan, tables: Tables) -> Iterator[Share]:
     yield Share("volumes", volumes)
     if "phrases" in tables:
         phrases = summed(tables["phrases"], ["key"])
-        tests = {
-            it.kind: np.count_nonzero(rising_counts(phrases, volumes, it.kind).testable)
+        tests: dict[str, int] = {
+            it.kind: int(rising_counts(phrases, volumes, it.kind).testable.sum())
             for it in plan.compared
         }
         yield Share("tests", pa.Table.from_pylist([{"phrases": len(phrases), **tests}]))

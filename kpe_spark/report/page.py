@@ -67,7 +67,8 @@ def caveats(figures: Figures) -> Iterator[str]:
     for name, what in {
         "undated": "Undated, and so left out of the parts on time" if timelines else "",
         "stray_dates": "Dated far from the rest, and so left out of the parts on time",
-        "without_phrases": "Counted, but with no phrases",
+        "without_phrases": "Documents with no phrases",
+        "without_text": "Without text, and so taken for copies if their phrases are the same",
         "unreadable": "Left out, having no readable keyphrases",
         "set_aside": "Left out, being broken",
     }.items():

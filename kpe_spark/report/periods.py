@@ -18,9 +18,11 @@ KINDS: tuple[Kind, Kind] = ("posts", "papers")
 _BASELINE: dict[Unit, int] = {"day": 28, "week": 12, "month": 12, "year": 10}
 _MOST_PERIODS = 400  # in a chart
 _ENOUGH_DOCUMENTS = 20  # in a usual period, and in a baseline
+_FEWEST_LATEST = 10
 _ENOUGH_PERIODS = 4
 # In days. Beyond the first a few dates are stray, and beyond the second even many.
 _GAPS: dict[Kind, tuple[int, int]] = {"posts": (30, 20 * 365), "papers": (5 * 366, 50 * 365)}
+_FAR_AHEAD = 20 * 365
 _THURSDAY = 3  # 1 January 1970
 
 
@@ -91,7 +93,11 @@ def span(first: int, last: int, unit: Unit) -> str:
 
 
 def _timeline(kind: Kind, rows: pd.DataFrame, unit: Unit | None) -> Timeline:
-    first, last = _believed(rows.groupby("day").documents.sum(), *_GAPS[kind])
+    # A post of 1 January 1970, or anything decades ahead, has a stand-in for its date.
+    today = np.datetime64("today", "D").astype(np.int64)
+    is_stand_in = (rows.day > today + _FAR_AHEAD) | ((rows.day == 0) & (kind == "posts"))
+    possible = rows if is_stand_in.all() else rows[~is_stand_in]
+    first, last = _believed(possible.groupby("day").documents.sum(), *_GAPS[kind])
     dated = rows[rows.day.between(first, last)]
     unit = unit or _unit_for(dated)
     coarser = list(_BASELINE)[list(_BASELINE).index(unit) :]
@@ -99,7 +105,7 @@ def _timeline(kind: Kind, rows: pd.DataFrame, unit: Unit | None) -> Timeline:
         start, end = _numbers(np.array([first, last]), shown)
         if end - start < _MOST_PERIODS:
             break
-    edges = _first_days(np.arange(start, end + 2), shown)
+    edges = _first_days(np.arange(start, end + 2)[-1 - _MOST_PERIODS :], shown)
     strays = int(rows.documents.sum() - dated.documents.sum())
     return Timeline(kind, shown, edges, dated, strays, *_comparison(kind, dated, unit))
 
@@ -107,10 +113,9 @@ def _timeline(kind: Kind, rows: pd.DataFrame, unit: Unit | None) -> Timeline:
 def _believed(by_day: pd.Series, near: int, far: int) -> tuple[int, int]:
     """The first and last day, without the outliers that a gap cuts off from the rest."""
     days, counts = by_day.index.to_numpy(), by_day.to_numpy()
-    low, middle, high = np.searchsorted(np.cumsum(counts), np.array([0.1, 0.5, 0.9]) * counts.sum())
+    low, middle, high = np.searchsorted(counts.cumsum(), np.array([0.2, 0.5, 0.8]) * counts.sum())
     usual = np.median(counts[low : high + 1])
-    quarter = np.searchsorted(np.cumsum(counts), np.array([0.25, 0.75]) * counts.sum())
-    near = max(near, np.ptp(days[quarter]) // 2)
+    near = max(near, (days[high] - days[low]) // 2)
 
     def end(outwards: np.ndarray) -> int:
         gaps = np.abs(np.diff(days[outwards]))
@@ -143,7 +148,7 @@ def _comparison(kind: Kind, dated: pd.DataFrame, unit: Unit) -> tuple[Comparison
     if len(volumes) == 1:
         return None, f"All the dated {kind} are from one {unit}."
     # A period that has barely begun says little, so it joins the one before it.
-    enough = volumes.iloc[:-1].tail(_BASELINE[unit]).median() / 4
+    enough = max(_FEWEST_LATEST, volumes.iloc[:-1].tail(_BASELINE[unit]).median() / 4)
     taken = 1 + np.searchsorted(volumes.to_numpy()[::-1].cumsum(), enough)
     start = volumes.index[-min(taken, len(volumes) - 1)]
     is_latest = _numbers(dated.day.to_numpy(), unit) >= start

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from kpe_spark.formats.writing import TEXT_FORMATS
+from kpe_spark.report.excerpts import printable
 from kpe_spark.report.figures import Figures
 
 Rows = Iterator[tuple]
@@ -110,5 +111,6 @@ def as_csv(figures: Figures, name: str) -> bytes:
     header, rows_of = TABLES[name]
     names, csv = header.split(), TEXT_FORMATS[".csv"]
     columns = list(zip(*rows_of(figures), strict=True)) or [() for _ in names]
-    rows = pa.record_batch(list(map(pa.array, columns)), names)
+    cells = [[printable(it) if isinstance(it, str) else it for it in column] for column in columns]
+    rows = pa.record_batch(list(map(pa.array, cells)), names)
     return csv.header(rows.schema) + csv.render(rows)

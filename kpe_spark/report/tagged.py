@@ -18,9 +18,9 @@ from kpe_spark.report.periods import UNDATED
 from kpe_spark.routing import are_papers
 
 RUN = "_kpe_run"  # a column that tells the outputs of several runs apart
+PROSE = ("text", "title", "abstract")
 
 _CHUNK_BYTES = 16 << 20
-_PROSE = ("text", "title", "abstract")
 _Index = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 _MENTIONS = pa.schema(
     {
@@ -55,6 +55,7 @@ class Tagged(NamedTuple):
     papers: np.ndarray
     days: np.ndarray
     unreadable: int  # records left out, since their `keyphrases` are not ours
+    without_text: int
 
     @property
     def owners(self) -> np.ndarray:
@@ -112,8 +113,9 @@ def _tagged(given: pa.RecordBatch) -> Tagged:
         keys = hashes(pc.coalesce(mentions["term"], mentions["key"]))
         terms = group_by_document(keys, offsets)  # two synonyms in a document are one term
         mentions, keys, offsets = mentions.take(terms.first), keys[terms.first], terms.offsets
-    signed = _signatures(records, mentions, offsets, keys)
-    return Tagged(records, mentions, offsets, keys, signed, *_dates(records), lists.null_count)
+    signed, without_text = _signatures(records, mentions, offsets, keys)
+    dates = _dates(records)
+    return Tagged(records, mentions, offsets, keys, signed, *dates, lists.null_count, without_text)
 
 
 def _mentions(lists: pa.Array) -> tuple[pa.Array, pa.RecordBatch]:
@@ -145,26 +147,31 @@ def _decoded(value: object) -> list[tuple] | None:
 
 def _signatures(
     records: pa.RecordBatch, mentions: pa.RecordBatch, offsets: np.ndarray, keys: np.ndarray
-) -> np.ndarray:
-    """Of the prose, or else of the field that the first phrase is from, or else of the phrases."""
+) -> tuple[np.ndarray, int]:
+    """Of the prose, or else of the field that the first phrase is from, or else of the phrases.
+
+    Also counts the documents that have phrases but no text.
+    """
 
     def of_column(name: str) -> np.ndarray:
         return signatures(strings.from_arrow(records[name].fill_null("")))
 
     texts = {field.name for field in records.schema if field.type == pa.string()}
     found = np.zeros(len(records), np.uint64)
-    for name in texts.intersection(_PROSE):
+    for name in texts.intersection(PROSE):
         found += of_column(name)
     lacking = np.flatnonzero((found == NO_HASH) & (np.diff(offsets) > 0))
     if len(lacking):
         fields = mentions["field"].take(offsets[lacking])
-        for name in texts.intersection(fields.unique().to_pylist()).difference(_PROSE):
+        for name in texts.intersection(fields.unique().to_pylist()).difference(PROSE):
             rows = lacking[equals(fields, name)]
             found[rows] = of_column(name)[rows]
         lacking = lacking[found[lacking] == NO_HASH]
         sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(keys)])
         found[lacking] = sums[offsets[lacking + 1]] - sums[offsets[lacking]]
-    return found
+        for name in texts.intersection(PROSE):
+            lacking = lacking[records[name].take(lacking).is_null().to_numpy(zero_copy_only=False)]
+    return found, len(lacking)
 
 
 def _dates(records: pa.RecordBatch) -> tuple[np.ndarray, np.ndarray]:
