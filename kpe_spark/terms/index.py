@@ -10,204 +10,207 @@ No way has a space between a letter and a digit, or beside a sign: "B 12" is "B1
 holds each wording's beginnings, so that the search from most words ends at the first look.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from kpe_spark.columnar.hashing import (
-    NO_HASH,
-    SEED,
-    add_byte,
-    add_bytes,
-    find_slot,
-    finish,
-    table_size,
-)
+from kpe_spark.columnar.hashing import NO_HASH, finish, table_size
 from kpe_spark.columnar.jit import kernel, step
+from kpe_spark.terms.clues import BASE, DIGIT, SIGN
 from kpe_spark.terms.pieces import BREAK, HYPHENED, SAME_HASHTAG, Pieces
 from kpe_spark.text.spans import Spans
-from kpe_spark.text.tokens import IN_HASHTAG
-from kpe_spark.text.words import NAME_LIKE, POSSESSIVE, STOP
 
 OPEN, CLOSED, HASHTAG, _BY_SPELLING, _BY_KEY = range(5)
-_SIGN, _LETTER, _DIGIT = range(3)
-_KINDS = np.full(256, _LETTER, np.uint8)
-_KINDS[:128] = [_LETTER * chr(it).isalpha() + _DIGIT * chr(it).isdigit() for it in range(128)]
-_SPACE, _DOT, _COMMA, _APOSTROPHE = b" .,'"
-_BEGINNING = -1
+_NONE = -1
+_SLOT = np.dtype([("hash", np.uint64), ("wording", np.int32), ("begins", bool)], align=True)
 
 
 class Index(NamedTuple):
-    """Slot `s` holds a hash of wording `wordings[s]`, or of a mere beginning.
+    """A slot holds the hash of a wording, of the beginning of longer ones, or of both.
 
+    `sieve` has a bit for each hash, and is small enough to stay in the processor's cache.
     A wording is `contested` if another term has one with the same keys.
     """
 
     slots: np.ndarray
-    wordings: np.ndarray
+    sieve: np.ndarray
     contested: np.ndarray
     in_capitals: np.ndarray
-    longest: int  # bytes
+    longest: int  # no match has more pieces
 
 
 class Matches(NamedTuple):
-    """Spans of pieces by start, and then by length, with the wording that each is."""
+    """Spans of pieces by start, and then by length, with the wording that each is.
+
+    Those with equal keys have the same `rivals`: the first wording with those keys.
+    """
 
     spans: Spans
     wordings: np.ndarray
+    rivals: np.ndarray
+
+
+def build_index(pieces: Pieces, terms: np.ndarray, longest: int) -> Index:
+    """`pieces` has a passage for each wording, and `terms` says which term each stands for."""
+    hashes, wordings = _entries(pieces)
+    slots = np.zeros(_slots_for(len(hashes)), _SLOT)
+    contested, in_capitals = np.zeros((2, len(terms)), bool)
+    index = Index(slots, np.zeros(len(slots) // 4, np.uint8), contested, in_capitals, longest)
+    _fill(index, pieces, terms, hashes, wordings)
+    return index
+
+
+@kernel
+def _slots_for(entries: int) -> int:
+    """A wording has two entries at least, and gains two if it is contested."""
+    return table_size(entries + 1)
 
 
 @step
 def _seed(way: int) -> np.uint64:
     """OPEN and CLOSED share a seed, since either may match the other."""
-    return SEED if way <= CLOSED else add_byte(SEED, way)
+    return np.uint64(max(way, CLOSED))
 
 
 @step
-def _is_spaced(pieces: Pieces, piece: int, last_byte: int, way: int) -> bool:
-    keys = pieces.words.keys
-    kind = _KINDS[last_byte]
-    if kind == _SIGN or kind != _KINDS[keys.data[keys.offsets[pieces.ids[piece]]]]:
+def _is_spaced(last_kind: int, clue: Any, gap: int, way: int) -> bool:
+    if last_kind == SIGN or last_kind != clue.first_kind:
         return False
-    return kind == _DIGIT or way == OPEN or (way == CLOSED and pieces.gaps[piece] != HYPHENED)
+    return last_kind == DIGIT or way == OPEN or (way == CLOSED and gap != HYPHENED)
 
 
 @step
-def _add_key(
-    state: np.uint64, last_byte: int, pieces: Pieces, piece: int, way: int
-) -> tuple[np.uint64, int, bool]:
-    """The new state, the last byte in it, and whether the key has a sign that only OPEN keeps."""
-    keys, word = pieces.words.keys, pieces.ids[piece]
-    start, end = keys.offsets[word], keys.offsets[word + 1]
-    has_sign = False
-    for at in range(start, end):
-        byte = keys.data[at]
-        if byte == _APOSTROPHE or (byte == _DOT and at > start and _KINDS[last_byte] == _LETTER):
-            has_sign = True
-            if way != OPEN:
-                continue
-        state, last_byte = add_byte(state, byte), byte
-    return state, last_byte, has_sign
+def _add_space(state: np.uint64) -> np.uint64:
+    return state * BASE + np.uint64(ord(" "))
 
 
 @step
-def _is_sign(pieces: Pieces, piece: int, sign: int) -> bool:
-    keys, word = pieces.words.keys, pieces.ids[piece]
-    start = keys.offsets[word]
-    return keys.offsets[word + 1] == start + 1 and keys.data[start] == sign
-
-
-@step
-def _is_possessive(pieces: Pieces, piece: int) -> bool:
-    is_clitic = pieces.words.traits[pieces.ids[piece]] & POSSESSIVE != 0
-    return is_clitic or _is_sign(pieces, piece, _APOSTROPHE)
-
-
-@step
-def _in_capitals(pieces: Pieces, piece: int) -> bool:
-    written, word = pieces.words.written, pieces.ids[piece]
-    capitals = 0
-    for at in range(written.offsets[word], written.offsets[word + 1]):
-        if ord("a") <= written.data[at] <= ord("z"):
-            return False
-        capitals += ord("A") <= written.data[at] <= ord("Z")
-    return capitals > 1
+def _add_key(state: np.uint64, clue: Any, way: int) -> tuple[np.uint64, int]:
+    """The new state, and the kind of its last byte."""
+    if way == OPEN:
+        return state * clue.scale + clue.hash, clue.last_kind
+    return state * clue.closed_scale + clue.closed_hash, clue.closed_last_kind
 
 
 @step
 def _hash_closely(pieces: Pieces, start: int, end: int, way: int) -> np.uint64:
     """For contested wordings: CAT is not "cat", and `_BY_SPELLING`, "Windows" is not "window"."""
-    words = pieces.words.lower if way == _BY_SPELLING else pieces.words.keys
     state = _seed(way)
     for piece in range(start, end):
-        word = pieces.ids[piece]
-        state = add_bytes(state, words.data, words.offsets[word], words.offsets[word + 1])
-        state = add_byte(state, _in_capitals(pieces, piece))
+        clue = pieces.clues[pieces.ids[piece]]
+        word = clue.spelling if way == _BY_SPELLING else clue.hash
+        state = finish(state * BASE + word) + np.uint64(clue.in_capitals)
     return finish(state)
 
 
 @step
-def _put(index: Index, terms: np.ndarray, value: np.uint64, wording: int) -> int:
-    """The first wording to claim a slot keeps it. Gives that one."""
-    slot = find_slot(index.slots, len(index.slots), value)
-    if index.slots[slot] == NO_HASH or index.wordings[slot] == _BEGINNING:
-        index.slots[slot], index.wordings[slot] = value, wording
-    elif wording != _BEGINNING and terms[index.wordings[slot]] != terms[wording]:
-        index.contested[index.wordings[slot]] = index.contested[wording] = True
-    return index.wordings[slot]
-
-
-@step
-def _enter(index: Index, terms: np.ndarray, pieces: Pieces, wording: int, way: int) -> bool:
-    """Gives whether the wording has anything that CLOSED would hash differently."""
-    start, end = pieces.tokens.offsets[wording], pieces.tokens.offsets[wording + 1]
-    state, last_byte, differs = _seed(way), _SPACE, False
+def _list_entries(
+    pieces: Pieces, wording: int, way: int, hashes: np.ndarray, wordings: np.ndarray, count: int
+) -> tuple[int, bool]:
+    """Add a wording and its beginnings. Gives the new count, and whether CLOSED would differ."""
+    start, end = pieces.offsets[wording], pieces.offsets[wording + 1]
+    state, last_kind, differs = _seed(way), SIGN, False
     for piece in range(start, end):
+        clue, gap = pieces.clues[pieces.ids[piece]], pieces.gaps[piece]
         # A text may leave out the comma of "Diabetes Mellitus, Type 2", but may not add one.
-        inner = start < piece < end - 1
-        optional = inner and (_is_possessive(pieces, piece) or _is_sign(pieces, piece, _COMMA))
-        differs |= optional or pieces.gaps[piece] == HYPHENED
+        optional = start < piece < end - 1 and (clue.is_possessive or clue.is_comma)
+        differs |= optional or gap == HYPHENED or clue.hash != clue.closed_hash
         if optional and way != OPEN:
             continue
-        if piece > start and _is_spaced(pieces, piece, last_byte, way):
-            _put(index, terms, finish(state), _BEGINNING)
-            state = add_byte(state, _SPACE)
-        state, last_byte, has_sign = _add_key(state, last_byte, pieces, piece, way)
-        differs |= has_sign
+        if _is_spaced(last_kind, clue, gap, way):
+            hashes[count], wordings[count] = finish(state), _NONE
+            state, count = _add_space(state), count + 1
+        state, last_kind = _add_key(state, clue, way)
     if end > start:
-        _put(index, terms, finish(state), wording)
-    return differs
+        hashes[count], wordings[count] = finish(state), wording
+        count += 1
+    return count, differs
 
 
 @kernel
-def build_index(pieces: Pieces, terms: np.ndarray) -> Index:
-    """`pieces` has a passage for each wording, and `terms` says which term each stands for."""
-    offsets = pieces.tokens.offsets
-    longest = 0
-    for wording in range(len(terms)):
-        start, end = offsets[wording], offsets[wording + 1]
-        if end > start:
-            longest = max(longest, pieces.tokens.ends[end - 1] - pieces.tokens.starts[start])
-    # At most a slot a piece for each way, and two for a contested wording's spellings.
-    size = table_size((3 * len(pieces.ids) + 2 * len(terms)) // 2 + 1)
-    contested, in_capitals = np.zeros(len(terms), np.bool_), np.zeros(len(terms), np.bool_)
-    slots, wordings = np.zeros(size, np.uint64), np.empty(size, np.int32)
-    index = Index(slots, wordings, contested, in_capitals, longest)
-    differs = np.empty(len(terms), np.bool_)
-    for wording in range(len(terms)):
-        differs[wording] = _enter(index, terms, pieces, wording, OPEN)
-        if offsets[wording + 1] - offsets[wording] == 1:
-            in_capitals[wording] = _in_capitals(pieces, offsets[wording])
-    for wording in range(len(terms)):
+def _entries(pieces: Pieces) -> tuple[np.ndarray, np.ndarray]:
+    """Every wording's OPEN hashes come before any other, since the first to claim a slot wins."""
+    hashes = np.empty(3 * len(pieces.ids), np.uint64)
+    wordings = np.empty(len(hashes), np.int32)
+    differs = np.empty(len(pieces.offsets) - 1, np.bool_)
+    count = 0
+    for wording in range(len(differs)):
+        count, differs[wording] = _list_entries(pieces, wording, OPEN, hashes, wordings, count)
+    for wording in range(len(differs)):
         if differs[wording]:
-            _enter(index, terms, pieces, wording, CLOSED)
-        _enter(index, terms, pieces, wording, HASHTAG)
-    for wording in range(len(terms)):
-        start, end = offsets[wording], offsets[wording + 1]
-        for way in range(_BY_SPELLING, _BY_KEY + 1 if contested[wording] else 0):
-            _put(index, terms, _hash_closely(pieces, start, end, way), wording)
-    return index
+            count, _ = _list_entries(pieces, wording, CLOSED, hashes, wordings, count)
+        count, _ = _list_entries(pieces, wording, HASHTAG, hashes, wordings, count)
+    return hashes[:count], wordings[:count]
 
 
 @step
-def _look_up(index: Index, value: np.uint64) -> int:
-    """The wording, `_BEGINNING`, or less than that for a hash that the table lacks."""
-    slot = find_slot(index.slots, len(index.slots), value)
-    return _BEGINNING - 1 if index.slots[slot] == NO_HASH else index.wordings[slot]
+def _sieve_bit(index: Index, value: np.uint64) -> tuple[np.uint64, int]:
+    byte = value >> np.uint64(35) & np.uint64(len(index.sieve) - 1)
+    return byte, 1 << np.int64(value >> np.uint64(32) & np.uint64(7))
+
+
+@step
+def _slot_of(index: Index, value: np.uint64) -> Any:
+    mask = np.uint64(len(index.slots) - 1)
+    at = value & mask
+    while index.slots[at].hash != value and index.slots[at].hash != NO_HASH:
+        at = (at + np.uint64(1)) & mask
+    return index.slots[at]
+
+
+@step
+def _put(index: Index, terms: np.ndarray, value: np.uint64, wording: int) -> None:
+    slot = _slot_of(index, value)
+    if slot.hash == NO_HASH:
+        slot.hash, slot.wording = value, _NONE
+        byte, bit = _sieve_bit(index, value)
+        index.sieve[byte] |= bit
+    if wording == _NONE:
+        slot.begins = True
+    elif slot.wording == _NONE:
+        slot.wording = wording
+    elif terms[slot.wording] != terms[wording]:
+        index.contested[slot.wording] = index.contested[wording] = True
+
+
+@kernel
+def _fill(
+    index: Index, pieces: Pieces, terms: np.ndarray, hashes: np.ndarray, wordings: np.ndarray
+) -> None:
+    for entry in range(len(hashes)):
+        _put(index, terms, hashes[entry], wordings[entry])
+    for wording in range(len(terms)):
+        start, end = pieces.offsets[wording], pieces.offsets[wording + 1]
+        index.in_capitals[wording] = (
+            end - start == 1 and pieces.clues[pieces.ids[start]].in_capitals
+        )
+        if index.contested[wording]:
+            _put(index, terms, _hash_closely(pieces, start, end, _BY_SPELLING), wording)
+            _put(index, terms, _hash_closely(pieces, start, end, _BY_KEY), wording)
+
+
+@step
+def _look_up(index: Index, value: np.uint64) -> tuple[int, bool]:
+    """The wording, if any, and whether longer ones begin so."""
+    byte, bit = _sieve_bit(index, value)
+    if index.sieve[byte] & bit:
+        slot = _slot_of(index, value)
+        if slot.hash == value:
+            return slot.wording, slot.begins
+    return _NONE, False
 
 
 @step
 def _settle(index: Index, pieces: Pieces, start: int, end: int, wording: int) -> int:
     """Of contested wordings, the one that is closest to the text. "who" is never WHO."""
-    words = pieces.words
     if index.contested[wording]:
-        exact = _look_up(index, _hash_closely(pieces, start, end, _BY_SPELLING))
-        if exact < 0:
-            exact = _look_up(index, _hash_closely(pieces, start, end, _BY_KEY))
-        wording = exact if exact >= 0 else wording
-    is_common = end - start == 1 and words.traits[pieces.ids[start]] & (STOP | NAME_LIKE) != 0
-    if is_common and index.in_capitals[wording] and not _in_capitals(pieces, start):
-        return _BEGINNING
+        closest, _ = _look_up(index, _hash_closely(pieces, start, end, _BY_SPELLING))
+        if closest == _NONE:
+            closest, _ = _look_up(index, _hash_closely(pieces, start, end, _BY_KEY))
+        wording = wording if closest == _NONE else closest
+    clue = pieces.clues[pieces.ids[start]]
+    if end - start == 1 and clue.is_common and not clue.in_capitals and index.in_capitals[wording]:
+        return _NONE
     return wording
 
 
@@ -219,49 +222,60 @@ def _search(
 
     Gives the most pieces that matched, and whether CLOSED would have hashed anything differently.
     """
-    state, last_byte, wording, most, differs = _seed(way), _SPACE, _BEGINNING, 0, False
-    for piece in range(start, min(len(pieces.ids), start + len(found))):
+    state, last_kind, begins, most, differs = _seed(way), SIGN, False, 0, False
+    for piece in range(np.uint32(start), np.uint32(min(len(pieces.ids), start + len(found)))):
+        clue, gap = pieces.clues[np.uint32(pieces.ids[piece])], pieces.gaps[piece]
         if piece > start:
-            gap = pieces.gaps[piece]
             if gap == BREAK or (way == HASHTAG and gap != SAME_HASHTAG):
                 break
-            differs |= gap == HYPHENED
-            if _is_possessive(pieces, piece):
-                differs = True
-                if way != OPEN:
-                    continue
-            if _is_spaced(pieces, piece, last_byte, way):
-                if wording < _BEGINNING:
+            differs |= gap == HYPHENED or clue.is_possessive
+            if clue.is_possessive and way != OPEN:
+                continue
+            if _is_spaced(last_kind, clue, gap, way):
+                if not begins:
                     break
-                state = add_byte(state, _SPACE)
-        state, last_byte, has_sign = _add_key(state, last_byte, pieces, piece, way)
-        differs |= has_sign
-        wording = _look_up(index, finish(state))
-        if wording >= 0 and found[piece - start] < 0:
-            found[piece - start] = _settle(index, pieces, start, piece + 1, wording)
-            most = piece - start + 1
+                state = _add_space(state)
+        state, last_kind = _add_key(state, clue, way)
+        differs |= clue.hash != clue.closed_hash
+        wording, begins = _look_up(index, finish(state))
+        if wording != _NONE and found[piece - start] == _NONE:
+            found[piece - start], most = wording, piece - start + 1
     return most, differs
 
 
 @kernel
 def find(index: Index, pieces: Pieces, documents: np.ndarray) -> Matches:
     """Every place of every wording. Document `d` has pieces `documents[d]:documents[d + 1]`."""
-    found = np.full(index.longest + 1, -1, np.int32)
-    rows = np.empty((len(pieces.ids) + len(found), 3), np.int32)
-    count = 0
-    for start in range(len(pieces.ids)):
+    found = np.full(index.longest, _NONE, np.int32)
+    rows = np.empty((len(pieces.ids) + len(found), 4), np.int32)
+    start, count = 0, 0
+    while True:
+        start, count = _find_from(index, pieces, start, found, rows, count)
+        if start == len(pieces.ids):
+            break
+        rows = np.concatenate((rows, rows))
+    starts, ends, wordings, rivals = [rows[:count, column].copy() for column in range(4)]
+    offsets = np.searchsorted(starts, documents).astype(np.int32)
+    return Matches(Spans(starts, ends, offsets), wordings, rivals)
+
+
+@step
+def _find_from(
+    index: Index, pieces: Pieces, start: int, found: np.ndarray, rows: np.ndarray, count: int
+) -> tuple[int, int]:
+    """Add a row a match, until the pieces end or the rows may. Gives how far each has got."""
+    while start < len(pieces.ids) and count + len(found) <= len(rows):
         most, differs = _search(index, pieces, start, OPEN, found)
         if differs:
             most = max(most, _search(index, pieces, start, CLOSED, found)[0])
-        if pieces.tokens.flags[start] & IN_HASHTAG:
+        if pieces.in_hashtag[start]:
             most = max(most, _search(index, pieces, start, HASHTAG, found)[0])
-        if count + most > len(rows):
-            rows = np.concatenate((rows, rows))
-        for length in range(1, most + 1):
-            if found[length - 1] >= 0:
-                rows[count, 0], rows[count, 1] = start, start + length
-                rows[count, 2], found[length - 1] = found[length - 1], -1
-                count += 1
-    starts, ends, wordings = rows[:count, 0].copy(), rows[:count, 1].copy(), rows[:count, 2].copy()
-    offsets = np.searchsorted(starts, documents).astype(np.int32)
-    return Matches(Spans(starts, ends, offsets), wordings)
+        for end in range(start + 1, start + most + 1):
+            rival, found[end - start - 1] = found[end - start - 1], _NONE
+            if rival != _NONE:
+                wording = _settle(index, pieces, start, end, rival)
+                rows[count, 0], rows[count, 1] = start, end
+                rows[count, 2], rows[count, 3] = wording, rival
+                count += wording != _NONE
+        start += 1
+    return start, count

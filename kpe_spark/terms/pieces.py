@@ -3,9 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
+from kpe_spark.columnar import strings
 from kpe_spark.columnar.jit import kernel, step
-from kpe_spark.text.characters import HYPHEN, Text
+from kpe_spark.terms.clues import describe_clues
+from kpe_spark.text.analysis import Analysis
+from kpe_spark.text.characters import HYPHEN, Text, classify
 from kpe_spark.text.spans import Spans
 from kpe_spark.text.tokens import (
     IN_HASHTAG,
@@ -18,29 +22,66 @@ from kpe_spark.text.tokens import (
     WORD,
     Tokens,
 )
-from kpe_spark.text.words import Words, WordTable
+from kpe_spark.text.words import STAND_INS, WordTable
 
 # What stands before a piece. No term goes across a BREAK.
 SPACE, HYPHENED, SAME_HASHTAG, BREAK = range(4)
 
+_BATCH_WORDINGS = 10_000
+
 
 class Pieces(NamedTuple):
-    """Piece `p` is part of token `token_of[p]`, and is row `ids[p]` of `words`.
+    """Piece `p` has `clues[ids[p]]`. Passage `s` has pieces `offsets[s]:offsets[s + 1]`."""
 
-    `tokens` has a row a piece. Links and mentions have no pieces.
-    """
-
-    tokens: Tokens
-    token_of: np.ndarray
-    gaps: np.ndarray
+    clues: np.ndarray
     ids: np.ndarray
-    words: Words
+    gaps: np.ndarray
+    in_hashtag: np.ndarray
+    offsets: np.ndarray
 
 
-def pieces_of(text: Text, tokens: Tokens, table: WordTable) -> Pieces:
-    pieces, token_of, gaps = _cut(text, tokens)
-    ids = table.identify(text, pieces)
-    return Pieces(pieces, token_of, gaps, ids, table.words())
+class Cuts(NamedTuple):
+    """Piece `p` is bytes `starts[p]:ends[p]`, in token `token_of[p]`. A link is a break."""
+
+    starts: np.ndarray
+    ends: np.ndarray
+    token_of: np.ndarray
+    is_whole: np.ndarray
+    gaps: np.ndarray
+    offsets: np.ndarray
+
+
+def pieces_of_batch(batch: Analysis, spare: WordTable) -> tuple[Pieces, Cuts]:
+    """The pieces that the batch's table has no entry for go in `spare`, to keep that one small."""
+    cuts = _cut(batch.text, batch.tokens)
+    ids, clues = batch.ids.take(cuts.token_of), batch.table.derive(describe_clues)
+    odd = np.flatnonzero(~cuts.is_whole | (ids < len(STAND_INS)))
+    odd_ids = identify(batch.text, cuts.starts.take(odd), cuts.ends.take(odd), spare)
+    clues = clues.take(ids)
+    clues[odd] = spare.derive(describe_clues).take(odd_ids)
+    in_hashtag = batch.tokens.flags.take(cuts.token_of) & IN_HASHTAG > 0
+    ids = np.arange(len(clues), dtype=np.int32)
+    return Pieces(clues, ids, cuts.gaps, in_hashtag, cuts.offsets), cuts
+
+
+def pieces_of_list(wordings: pa.StringArray, table: WordTable) -> Pieces:
+    """A passage a wording."""
+    ids, gaps, lengths = [], [], [np.zeros(1, np.int32)]
+    for first in range(0, len(wordings), _BATCH_WORDINGS):
+        text = classify(strings.from_arrow(wordings.slice(first, _BATCH_WORDINGS)))
+        cuts = _cut(text, table.tokenise(text))
+        ids.append(identify(text, cuts.starts, cuts.ends, table))
+        gaps.append(cuts.gaps.copy())
+        lengths.append(np.diff(cuts.offsets))
+    every_gap, offsets = np.concatenate(gaps), np.concatenate(lengths).cumsum(dtype=np.int32)
+    clues = describe_clues(table.words())
+    return Pieces(clues, np.concatenate(ids), every_gap, np.zeros(len(every_gap), bool), offsets)
+
+
+def identify(text: Text, starts: np.ndarray, ends: np.ndarray, table: WordTable) -> np.ndarray:
+    """As words, even long numbers and symbols get entries of their own."""
+    kinds, flags = np.full(len(starts), WORD, np.uint8), np.zeros(len(starts), np.uint8)
+    return table.identify(text, Tokens(starts, ends, kinds, flags, np.zeros(1, np.int32)))
 
 
 @step
@@ -73,7 +114,7 @@ def _is_joining(text: Text, at: int) -> bool:
 
 
 @kernel
-def _cut(text: Text, tokens: Tokens) -> tuple[Tokens, np.ndarray, np.ndarray]:
+def _cut(text: Text, tokens: Tokens) -> Cuts:
     most = len(text.data)
     starts, ends = np.empty(most, np.int32), np.empty(most, np.int32)
     token_of, gaps = np.empty(most, np.int32), np.empty(most, np.uint8)
@@ -99,16 +140,16 @@ def _cut(text: Text, tokens: Tokens) -> tuple[Tokens, np.ndarray, np.ndarray]:
             starts[count], ends[count], token_of[count], gaps[count] = start, end, token, gap
             count, is_broken = count + 1, False
         offsets[passage + 1] = count
-    # As words, long numbers and symbols get entries of their own in the word table.
-    kinds, flags = np.full(count, WORD, np.uint8), tokens.flags[token_of[:count]]
-    pieces = Tokens(starts[:count], ends[:count], kinds, flags, offsets)
-    return pieces, token_of[:count], gaps[:count]
+    is_whole = np.empty(count, np.bool_)
+    for piece, token in enumerate(token_of[:count]):
+        is_whole[piece] = ends[piece] - starts[piece] == tokens.ends[token] - tokens.starts[token]
+    return Cuts(starts[:count], ends[:count], token_of[:count], is_whole, gaps[:count], offsets)
 
 
 @kernel
-def as_tokens(tokens: Tokens, pieces: Pieces, spans: Spans) -> tuple[Tokens, Spans]:
+def as_tokens(tokens: Tokens, cuts: Cuts, spans: Spans) -> tuple[Tokens, Spans]:
     """The tokens that some spans of pieces cover, trimmed to them, and the spans among those."""
-    firsts, lasts = pieces.token_of[spans.starts], pieces.token_of[spans.ends - 1]
+    firsts, lasts = cuts.token_of[spans.starts], cuts.token_of[spans.ends - 1]
     ends = np.cumsum(lasts - firsts + 1).astype(np.int32)
     starts = (ends - (lasts - firsts + 1)).astype(np.int32)
     covered = np.empty(ends[-1] if len(ends) else 0, np.int32)
@@ -117,8 +158,8 @@ def as_tokens(tokens: Tokens, pieces: Pieces, spans: Spans) -> tuple[Tokens, Spa
             covered[at] = firsts[span] + at - starts[span]
     first_bytes, last_bytes = tokens.starts[covered], tokens.ends[covered]
     for span in range(len(starts)):
-        first_bytes[starts[span]] = pieces.tokens.starts[spans.starts[span]]
-        last_bytes[ends[span] - 1] = pieces.tokens.ends[spans.ends[span] - 1]
-    kinds = np.full(len(covered), WORD, np.uint8)
-    trimmed = Tokens(first_bytes, last_bytes, kinds, tokens.flags[covered], spans.offsets)
+        first_bytes[starts[span]] = cuts.starts[spans.starts[span]]
+        last_bytes[ends[span] - 1] = cuts.ends[spans.ends[span] - 1]
+    kinds, flags = tokens.kinds[covered], tokens.flags[covered]
+    trimmed = Tokens(first_bytes, last_bytes, kinds, flags, spans.offsets)
     return trimmed, Spans(starts, ends, spans.offsets)

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -74,9 +74,8 @@ def read_term_list(name: str) -> TermList:
     return _to_terms(name, header, rows)
 
 
-def _to_terms(name: str, header: Sequence[str], rows: list[list[str]]) -> TermList:
+def _to_terms(name: str, header: Sequence[str], table: pa.ListArray) -> TermList:
     """With no header, the first column holds the terms and all the others hold synonyms."""
-    table = pa.array(rows, pa.list_(pa.string()))
     cells, row_of = table.flatten(), table.value_parent_indices().to_numpy()
     column_of = np.arange(len(cells)) - table.offsets.to_numpy()[row_of]
     term = _term_column(header) or 0
@@ -84,12 +83,24 @@ def _to_terms(name: str, header: Sequence[str], rows: list[list[str]]) -> TermLi
         synonyms = [i for i, heading in enumerate(header) if _is_synonyms(heading)]
         if synonyms and synonyms[-1] == len(header) - 1:  # a row may run on past the header
             synonyms += range(len(header), column_of.max(initial=0) + 1)
-        read = np.flatnonzero(np.isin(column_of, [term, *synonyms]))
-        read = read[np.argsort(2 * row_of[read] + (column_of[read] != term), kind="stable")]
-        cells, row_of, column_of = cells.take(read), row_of[read], column_of[read]
-    cells = pc.if_else(column_of == term, cells, pc.replace_substring(cells, ";", "|"))
-    parts = pc.split_pattern(cells, "|")
-    return TermList.of_rows(name, parts.flatten(), row_of[parts.value_parent_indices().to_numpy()])
+        is_read = np.isin(column_of, [term, *synonyms])
+        if term or not is_read.all():
+            read = np.flatnonzero(is_read)
+            read = read[np.argsort(2 * row_of[read] + (column_of[read] != term), kind="stable")]
+            cells, row_of, column_of = cells.take(read), row_of[read], column_of[read]
+    if _holds(cells, b";"):
+        cells = pc.if_else(column_of == term, cells, pc.replace_substring(cells, ";", "|"))
+    if _holds(cells, b"\n"):
+        cells = pc.replace_substring(cells, "\n", "|")
+    if _holds(cells, b"|"):
+        parts = pc.split_pattern(cells, "|")
+        cells, row_of = parts.flatten(), row_of[parts.value_parent_indices().to_numpy()]
+    return TermList.of_rows(name, cells, row_of)
+
+
+def _holds(cells: pa.StringArray, sign: bytes) -> bool:
+    """Far quicker than a pass over the cells that finds nothing."""
+    return ord(sign) in np.frombuffer(cells.buffers()[2] or b"", np.uint8)
 
 
 def _is_synonyms(heading: str) -> bool:
@@ -108,35 +119,60 @@ def _term_column(row: Sequence[str]) -> int | None:
     return None
 
 
-def _text_table(source: Source) -> tuple[list[str], list[list[str]]]:
+def _text_table(source: Source) -> tuple[list[str], pa.ListArray]:
     lines = _lines(source)
-    header, separator, first = _find_header(lines) or ([], _separator(source.suffix, lines), 0)
-    if not separator:
-        return header, [[_unquoted(line.strip())] for line in lines[first:]]
-    reader = csv.reader(lines[first:], delimiter=separator, skipinitialspace=True, strict=True)
+    found = _find_header(lines[:_TITLE_LINES].to_pylist())
+    header, separator, first = found or ([], _separator(source.suffix, lines), 0)
+    lines = lines[first:]
+    quoted = pc.match_substring(lines, '"').to_numpy(zero_copy_only=False)
+    simple = pc.split_pattern(lines.filter(~quoted), separator or "\n")
     try:
-        return header, list(reader)
+        parsed = _parsed(lines.filter(quoted).to_pylist(), separator)
+        if len(parsed) < quoted.sum():  # a cell goes on over several lines
+            return header, _parsed(lines.to_pylist(), separator)
     except csv.Error:
         # Take quotes as plain characters, so that a stray one cannot swallow the rows below it.
-        rows = (line.strip("\r\n").split(separator) for line in lines[first:])
-        return header, [list(map(_unquoted, row)) for row in rows]
+        rows = (line.split(separator) for line in lines.filter(quoted).to_pylist())
+        parsed = _table([_unquoted(cell) for cell in row] for row in rows)
+    order = np.where(quoted, len(simple) + quoted.cumsum(), (~quoted).cumsum()) - 1
+    return header, pa.concat_arrays([simple, parsed]).take(order)
 
 
-def _lines(source: Source) -> list[str]:
+def _parsed(lines: list[str], separator: str) -> pa.ListArray:
+    if not separator:
+        return _table([_unquoted(line.strip())] for line in lines)
+    rows = csv.reader(
+        (f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    return _table(rows)
+
+
+def _table(rows: Iterable[list[str]]) -> pa.ListArray:
+    """A row at a time: held all at once, the lists would keep the garbage collector busy."""
+    cells: list[str] = []
+    offsets = [0]
+    for row in rows:
+        cells += row
+        offsets.append(len(cells))
+    return pa.ListArray.from_arrays(offsets, pa.array(cells, pa.string()))
+
+
+def _lines(source: Source) -> pa.StringArray:
     """Without blank lines and comments. `#tag` is a hashtag, and `# note` a comment."""
-    lines: list[str] = []
+    parts = [pa.array([], pa.string())]
     for block in read_lines(source, source.encoding, split=False):
         if isinstance(block, SetAside):
             raise KpeError(f"{source.name} cannot be read: {block.reason} ({block.detail}).")
         _check_size(source.name, block.positions[-1])
         try:
-            text = b"".join(block.lines).decode()
-        except UnicodeDecodeError:
-            text = "\0"
-        if "\0" in text:
+            lines = pc.ascii_rtrim(pa.array(block.lines, pa.binary()).cast(pa.string()), "\r\n")
+        except pa.ArrowInvalid:
+            lines = None
+        if lines is None or b"\0" in b"".join(block.lines):
             raise KpeError(f"{source.name} is not text. Save it as UTF-8, with one term a line.")
-        lines += [it for it in text.splitlines(True) if not (it.isspace() or it.startswith("# "))]
-    return lines
+        is_blank = pc.equal(pc.utf8_trim_whitespace(lines), "")
+        parts.append(lines.filter(pc.invert(pc.or_(is_blank, pc.starts_with(lines, "# ")))))
+    return pa.concat_arrays(parts)
 
 
 def _check_size(name: str, size: int) -> None:
@@ -146,7 +182,7 @@ def _check_size(name: str, size: int) -> None:
 
 def _find_header(lines: list[str]) -> tuple[list[str], str, int] | None:
     """The header, its separator (none for one column), and the number of lines up to its end."""
-    for count, line in enumerate(lines[:_TITLE_LINES], 1):
+    for count, line in enumerate(lines, 1):
         separator = max(_SEPARATORS, key=line.count)
         row = [_unquoted(cell.strip()) for cell in line.split(separator)]
         # Below a title, or Excel's "sep=;", one familiar name could be an entry.
@@ -157,8 +193,9 @@ def _find_header(lines: list[str]) -> tuple[list[str], str, int] | None:
     return None
 
 
-def _separator(suffix: str, lines: list[str]) -> str:
-    sample = [_QUOTED.sub("", line.strip()) for line in lines[:: len(lines) // _SAMPLE_LINES + 1]]
+def _separator(suffix: str, lines: pa.StringArray) -> str:
+    spread = lines[:: len(lines) // _SAMPLE_LINES + 1].to_pylist()
+    sample = [_QUOTED.sub("", line.strip()) for line in spread]
     if suffix == ".tsv" or any("\t" in line for line in sample):
         return "\t"
     commas = sum(bool(_BARE_COMMA.search(line)) for line in sample)
@@ -172,7 +209,7 @@ def _unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if is_quoted else cell
 
 
-def _typed_table(location: Location) -> tuple[list[str], list[list[str]]]:
+def _typed_table(location: Location) -> tuple[list[str], pa.ListArray]:
     """An Excel workbook, Parquet or JSON."""
     try:
         records = list(_records(location))
@@ -181,7 +218,7 @@ def _typed_table(location: Location) -> tuple[list[str], list[list[str]]]:
         records, header = [], list(error.names)
     if _term_column(header) is None:
         raise KpeError(f"{location} has no column named term. It has: {', '.join(header)[:300]}.")
-    return header, [[_as_cell(record.get(name)) for name in header] for record in records]
+    return header, _table([_as_cell(record.get(name)) for name in header] for record in records)
 
 
 def _records(location: Location) -> Iterator[dict[str, object]]:

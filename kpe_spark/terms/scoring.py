@@ -18,16 +18,23 @@ def score_terms(batch: Analysis, ranking: Ranking, places: Spans, terms: Groups)
     A term scores what the best candidate that is one of its wordings does. With none, it scores
     by its words, and failing that by its number of places, in the last decimal.
     """
-    scores = np.full(len(terms.first), -np.inf)
-    candidates = same_spans(places, ranking.phrases.spans)
-    np.maximum.at(scores, terms.of[candidates >= 0], ranking.scores[candidates[candidates >= 0]])
-
     is_content = (batch.tokens.kinds == WORD) & (batch.traits & STOP == 0)
     words = group_by_document(batch.key_hashes * is_content, batch.documents)
-    by_words = terms.counts * 10.0**-DECIMALS
-    shares = _by_words(ranking.phrases.spans, ranking.scores.astype(np.float64), words, places)
-    np.maximum.at(by_words, terms.of, shares)
-    return np.where(scores > -np.inf, scores, by_words)
+    candidates, scores = ranking.phrases.spans, ranking.scores.astype(np.float64, copy=False)
+    by_words = _by_words(candidates, scores, words, places)
+    return _best_by_term(terms, same_spans(places, candidates), scores, by_words)
+
+
+@kernel
+def _best_by_term(
+    terms: Groups, candidates: np.ndarray, scores: np.ndarray, by_words: np.ndarray
+) -> np.ndarray:
+    own, shared = np.full(len(terms.first), -np.inf), terms.counts * 10.0**-DECIMALS
+    for place, term in enumerate(terms.of):
+        shared[term] = max(shared[term], by_words[place])
+        if candidates[place] >= 0:
+            own[term] = max(own[term], scores[candidates[place]])
+    return np.where(own > -np.inf, own, shared)
 
 
 @kernel

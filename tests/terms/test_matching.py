@@ -153,3 +153,17 @@ def test_stop_phrases_remove_a_vocabularys_wordings_and_terms():
     terms = {"Humans": ["people"], "Dogs": ["pet", "hound"]}
     text = "people with a pet or a hound"
     assert found(terms, text, stop_phrases=["human", "pets"]) == [("hound", "Dogs")]
+
+
+@pytest.mark.parametrize(
+    ("lang", "text", "term", "written"),
+    [
+        ("es", "Hoy cierran los Cánceres de pulmón", "cáncer de pulmón", "Cánceres de pulmón"),
+        ("fr", "Le prix de l'énergie solaire baisse", "énergie solaire", "énergie solaire"),
+        ("tr", "Dün İstanbul'da yağmur yağdı", "istanbul", "İstanbul"),
+    ],
+)
+def test_each_language_matches_by_its_own_keys(lang, text, term, written):
+    extractor = kpe_spark.load(vocabulary=[term, "night train"])
+    results = extractor.extract([{"text": text, "lang": lang}, "The night trains are late"])
+    assert [[it.phrase for it in result] for result in results] == [[written], ["night trains"]]
