@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+import langcodes
 import Stemmer
 from wordfreq.preprocess import preprocess_text
 
@@ -14,7 +15,10 @@ from kpe_spark.text.keys import PLAIN_SIGNS
 from kpe_spark.text.stop_words import STOP_WORDS
 
 # Posts in any language have these.
-_BORROWED = "rt via vía vs amp http https htt www lol omg haha hahaha ok the and you with this n't"
+_BORROWED = """
+    rt via vía vs ft amp http https htt www lol omg haha hahaha ok
+    the and of for from that this with you your n't
+"""
 _DRAWL = re.compile(r"([^\W\d])\1\1|^\w[._]\w$")  # siiii, u.u
 _APOSTROPHE = re.compile("['\u2019\u02bc]")
 _ARABIC_LETTER = re.compile(".[\u0640\u064b-\u065f\u0670]*")
@@ -33,6 +37,7 @@ class Morphology:
     def __init__(self, code: str) -> None:
         self.code, self.grammar = code, grammars()[code]
         grammar = self.grammar
+        self._language = langcodes.Language.get(code)
         self._folds = PLAIN_SIGNS | str.maketrans(grammar.folds)
         self._frequencies = word_frequencies(code)
         if grammar.folds:
@@ -58,7 +63,7 @@ class Morphology:
         if written.isascii() and self.code != "tr":
             return written.lower()
         plain = unicodedata.normalize("NFKC", written)
-        return preprocess_text(plain, self.code).translate(self._folds).strip() or written
+        return preprocess_text(plain, self._language).translate(self._folds).strip() or written
 
     def frequency(self, word: str) -> float:
         """The word's share of running text, or 0 if it is under one in a million."""

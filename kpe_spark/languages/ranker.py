@@ -24,7 +24,8 @@ class GeneralTable(IdfTable):
     """Stands in for the bundled table, which is English, with wordfreq's frequencies."""
 
     def __init__(self, code: str) -> None:
-        super().__init__(np.empty(0, np.uint64), np.empty(0), TableInfo(documents=0, phrases=False))
+        info = TableInfo(documents=0, min_documents=1, phrases=False)
+        super().__init__(np.empty(0, np.uint64), np.empty(0), info)
         self._frequency = morphology(code).frequency
 
     def describe(self, words: Words) -> np.ndarray:
