@@ -106,7 +106,7 @@ def _examples(
     numbers: np.ndarray,
     documents: np.ndarray,
 ) -> pa.Table:
-    lots = (tagged.signatures[documents] ^ tagged.keys[places]) * _ODD
+    lots = ((tagged.signatures[documents] * _ODD) ^ tagged.keys[places]) * _ODD
     wins = lots <= (2.0**64 * _WINNING_LOTS / chosen.texts)[numbers]
     tagged_by = hashes(plan.models(tagged))
     for index, timeline in enumerate(plan.compared):

@@ -94,6 +94,17 @@ def test_spark_gives_the_same_tables(report, archive, write, saved, spark, tmp_p
         assert (there.tables / name).read_bytes() == (here.tables / name).read_bytes(), name
 
 
+def test_two_runs_on_a_file_system_that_only_hadoop_has(write, saved, spark, tmp_path):
+    mounts = spark.sparkContext._jsc.hadoopConfiguration()
+    mounts.set("fs.viewfs.mounttable.reports.link./data", tmp_path.as_uri())
+    mount = "viewfs://reports/data"
+    saved(write.usual(range(3))).rename(tmp_path / "a.jsonl")
+    saved(write.usual([3, 4]) + write.posts(20, 4, "flood")).rename(tmp_path / "b.jsonl")
+    assert not kpe("report", f"{mount}/*.jsonl", "--output", f"{mount}/a.html", "--tables", mount)
+    rising = pd.read_csv(tmp_path / "rising.csv")
+    assert rising[["phrase", "earlier_periods"]].values.tolist() == [["flood", "2024-05-04"]]
+
+
 def test_mixed_and_partly_undated_input(report, write, monkeypatch):
     monkeypatch.setattr(tagged, "_CHUNK_BYTES", 1)
     papers = [write.paper(2015 + n % 8, "soil", "roots" if n % 2 else None) for n in range(160)]
