@@ -28,7 +28,7 @@ from kpe_spark.report.shares import Tables
 from kpe_spark.report.tables import TABLES, as_csv
 
 _PAGE, _GRAPH = "report.html", "graph.graphml"
-_DOCUMENTS_A_TASK = 500_000
+_DOCUMENTS_A_TASK = 800_000
 _MOST_TASKS = 10_000
 
 
@@ -89,7 +89,7 @@ def add_up(job: Job, documents: Documents, settings: ReportSettings) -> Figures:
     plan = counting.Plan(tasks, settings.top, settings.same_model)
 
     job.watcher.step("Reading the phrases")
-    digests = kept(job, first_round(results, partial(counting.digest, plan)))
+    digests = kept(job, first_round(results, partial(counting.digest, plan), tasks))
     overview = on_driver(next_round(named(digests, counting.OVERVIEW), counting.overview))
     if "calendar" not in overview:
         raise no_result("the input", documents.schema.names)
@@ -102,7 +102,7 @@ def add_up(job: Job, documents: Documents, settings: ReportSettings) -> Figures:
 
     def details_of(chosen: details.Chosen) -> Tables:
         job.watcher.step("Finding courses and examples")
-        gathered = first_round(results, partial(details.gather, plan, chosen))
+        gathered = first_round(results, partial(details.gather, plan, chosen), tasks)
         return on_driver(next_round(next_round(gathered, details.merge, tasks), details.merge))
 
     return figures(plan, overview, leaders, details_of, sum(documents.tally.set_aside.values()))

@@ -18,7 +18,10 @@ from kpe_spark.report.shares import Share, Tables
 _SHARES = pa.schema({"name": pa.string(), "task": pa.int32(), "content": pa.binary()})
 
 
-def first_round(rows: Rows, step: Callable[[Batches], Iterable[Share]]) -> Rows:
+def first_round(rows: Rows, step: Callable[[Batches], Iterable[Share]], tasks: int) -> Rows:
+    if isinstance(rows, SparkRows):
+        # Reading is planned for costlier steps, whose tasks would be too short for this one.
+        rows = SparkRows(rows.schema, rows.source.coalesce(tasks), rows.steps)
     return rows.map(partial(_first, step), _SHARES)
 
 
