@@ -7,7 +7,6 @@ or model folder. The posts are raw ones, which the model has not seen.
 """
 
 import argparse
-import statistics
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -59,17 +58,19 @@ def padded(method: str, posts: list[str], _: Path) -> None:
     batches = list(map(Analyser().analyse, sample))
     sentences = [it for batch in batches for it in plain.sentences_for_torch(batch, tagger)]
     our_tags = np.concatenate([best_path(tagger.chain(batch)) for batch in batches])
-    ours = statistics.median(speed.our_rate(method, posts[:OUR_POSTS]) for _ in range(speed.ROUNDS))
-    work = f"{info.method}, {info.settings['hidden']} units, {OUR_POSTS:,} posts"
-    for name, kind in PEERS.items():
-        peer, rates = kind(arrays), []
-        for _round in range(speed.ROUNDS):
+    peers = {name: kind(arrays) for name, kind in PEERS.items()}
+    ours, theirs = 0.0, dict.fromkeys(peers, 0.0)
+    for _round in range(speed.ROUNDS):  # the three take turns, and each one's best counts
+        ours = max(ours, speed.our_rate(method, posts[:OUR_POSTS]))
+        for name, peer in peers.items():
             began = time.perf_counter()
             their_tags = peer.tags(sentences)
-            rates.append(PLAIN_POSTS / (time.perf_counter() - began))
-        speed.report(work, ours, statistics.median(rates), 8, name)
-        if differing := (our_tags != their_tags).sum():
-            raise SystemExit(f"{differing} of the {len(our_tags):,} tags differ")
+            theirs[name] = max(theirs[name], PLAIN_POSTS / (time.perf_counter() - began))
+            if differing := (our_tags != their_tags).sum():
+                raise SystemExit(f"{differing} of the {len(our_tags):,} tags differ from {name}'s")
+    work = f"{info.method}, {info.settings['hidden']} units, {OUR_POSTS:,} posts"
+    for name, rate in theirs.items():
+        speed.report(work, ours, rate, 8, name)
     print(f"all {len(our_tags):,} tags are the same; {(our_tags > 0).sum():,} are in phrases")
 
 

@@ -115,7 +115,7 @@ class BiLstm(NeuralTagger):
 class AttBiLstm(BiLstm):
     """A BiLSTM with an attention over the post. A phrase's score is its probability."""
 
-    Training = AttentionTraining
+    Training: ClassVar[type[PostTraining]] = AttentionTraining
     network: "PostNetwork"
 
     def attention(self, batch: Analysis) -> np.ndarray:
