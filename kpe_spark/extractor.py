@@ -31,6 +31,8 @@ from kpe_spark.terms.term_list import TermLists
 from kpe_spark.text.analysis import Analysis
 
 _ROUTING = (KIND, LANG)
+# Arrow takes about this many rows of phrases in the time that it needs to cut one slice.
+_ROWS_A_SLICE = 20
 
 
 class Extractor:
@@ -152,9 +154,14 @@ def _in_order(
         own = np.delete(np.arange(len(rows)), strays)
         places[rows.take(own)] = first + own
         first += len(rows)
-    if first == count and (places == np.arange(count)).all():
+    breaks = (np.flatnonzero(np.diff(places) != 1) + 1).tolist()
+    if first == count and not breaks and places[0] == 0:
         return columns
-    return [pa.concat_arrays([*columns, pa.array([[]], kind)]).take(places)]
+    every = pa.concat_arrays([*columns, pa.array([[]], kind)])
+    if len(breaks) * _ROWS_A_SLICE > count:
+        return [every.take(places)]
+    runs = zip([0, *breaks], [*breaks, count], strict=True)
+    return [pa.concat_arrays([every.slice(places[start], end - start) for start, end in runs])]
 
 
 def check_top(top: Any) -> int:

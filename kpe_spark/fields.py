@@ -42,7 +42,7 @@ _BLOCK_ROWS = 10_000
 class _Column(NamedTuple):
     """One field's texts, and where each is from."""
 
-    texts: pa.LargeStringArray
+    texts: pa.StringArray | pa.LargeStringArray
     rows: np.ndarray
     items: np.ndarray
     bases: np.ndarray
@@ -111,7 +111,7 @@ def to_passages(batch: pa.RecordBatch, fields: tuple[str, ...]) -> Iterator[Pass
 
 def to_blocks(batch: pa.RecordBatch, fields: tuple[str, ...]) -> Iterator["Block"]:
     for start in range(0, len(batch), _BLOCK_ROWS):
-        yield Block(batch.slice(start, _BLOCK_ROWS), fields)
+        yield Block(batch.slice(start, _BLOCK_ROWS) if len(batch) > _BLOCK_ROWS else batch, fields)
 
 
 class Block:
@@ -126,9 +126,9 @@ class Block:
         column = self._columns[field]
         if column is _NOTHING:
             return False
-        rows = len(self.records)
-        over = np.bincount(column.rows, _sizes(column.texts), rows) > limit
-        return _lengths([column], rows) > limit if limit and over.any() else over
+        return _exceeds(
+            _bytes(column.texts), _bounds(column.texts), column.rows, len(self.records), limit
+        )
 
     def passages(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, Passages]]:
         """These rows, a few hundred kilobytes at a time, each time with their numbers."""
@@ -155,9 +155,7 @@ class Block:
         order = rows.argsort(kind="stable")
         firsts = rows.take(order).searchsorted(np.arange(count + 1))
         fields = np.arange(len(columns)).repeat([len(column.rows) for column in columns])
-        data = np.frombuffer(texts.buffers()[2] or b"", np.uint8)
-        data.flags.writeable = False  # or the kernel would be compiled for both kinds of buffer
-        return _Layout(data, _bounds(texts).copy(), order, firsts, fields, items, bases), sizes
+        return _Layout(_bytes(texts), _bounds(texts), order, firsts, fields, items, bases), sizes
 
 
 @kernel
@@ -182,19 +180,44 @@ def _gather(
     return texts, offsets, layout.fields[chosen], layout.items[chosen], layout.bases[chosen]
 
 
-def _bounds(texts: pa.LargeStringArray) -> np.ndarray:
+@kernel
+def _exceeds(
+    data: np.ndarray, bounds: np.ndarray, rows: np.ndarray, count: int, limit: int
+) -> np.ndarray:
+    lengths = np.zeros(count, np.int64)
+    for text, row in enumerate(rows):
+        # A character has at most four bytes.
+        some = data[bounds[text] : min(bounds[text + 1], bounds[text] + 4 * limit + 1)]
+        length = 0
+        for at in range(len(some)):
+            length += some[at] & 0xC0 != 0x80
+        lengths[row] += length
+    return lengths > limit
+
+
+def _bytes(texts: pa.Array) -> np.ndarray:
+    data = np.frombuffer(texts.buffers()[2] or b"", np.uint8)
+    data.flags.writeable = False  # or kernels would be compiled for both kinds of buffer
+    return data
+
+
+def _bounds(texts: pa.Array) -> np.ndarray:
     if len(texts) == 0:
         return np.zeros(1, np.int64)
-    return np.frombuffer(texts.buffers()[1], np.int64, len(texts) + 1, 8 * texts.offset)
+    kind = np.dtype(np.int32 if texts.type == pa.string() else np.int64)
+    bounds = np.frombuffer(texts.buffers()[1], kind, len(texts) + 1, kind.itemsize * texts.offset)
+    return bounds.astype(np.int64)
 
 
-def _sizes(texts: pa.LargeStringArray) -> np.ndarray:
+def _sizes(texts: pa.Array) -> np.ndarray:
     bounds = _bounds(texts)
     return bounds[1:] - bounds[:-1]
 
 
 def _joined(columns: list[_Column]) -> _Column:
     texts, *numbers = zip(*columns, strict=True)
+    if any(it.type != pa.string() for it in texts) or sum(it.nbytes for it in texts) >= 2**31:
+        texts = tuple(it.cast(pa.large_string()) for it in texts)
     return _Column(pa.concat_arrays(texts), *map(np.concatenate, numbers))
 
 
@@ -239,7 +262,8 @@ def _flatten(name: str, values: pa.Array) -> _Column:
         raise KpeError(
             f"{name} holds {values.type}, but a field must hold text or a list of texts."
         )
-    values = values.cast(pa.large_string())
+    if values.type != pa.string():
+        values = values.cast(pa.large_string())
     if values.null_count:
         present = values.is_valid().to_numpy(zero_copy_only=False)
         values, rows, items = values.drop_null(), rows[present], items[present]

@@ -3,12 +3,13 @@
 import math
 import re
 from collections import Counter
-from itertools import chain
+from itertools import chain, repeat
 
 import pycld2
 
 from kpe_spark.languages.codes import ENGLISH, named_language
 from kpe_spark.languages.grammar import grammars, languages_of_words, word_frequencies
+from kpe_spark.text.stop_words import STOP_WORDS
 
 _FEWEST_WORDS, _FEWEST_UNSPACED_LETTERS = 3, 5
 # CLD2 is to be trusted on a text of this many words, and seldom names a rare language rightly
@@ -51,7 +52,7 @@ def _ask(text: str, best_effort: bool) -> str | None:
 def _checked(sure: str | None, text: str, words: list[str]) -> str | None:
     """CLD2 takes Spanish about Santiago for Galician, and much English slang for Scots."""
     owners = languages_of_words()
-    votes = Counter(chain.from_iterable(owners.get(word, ()) for word in set(words)))
+    votes = Counter(chain.from_iterable(owners.get(word, ()) for word in set(words) - STOP_WORDS))
     most = max(votes.values(), default=0)
     if sure and (votes[sure] >= max(most, 3) or (sure == ENGLISH and most < 2)):
         return sure
@@ -77,5 +78,4 @@ def _has_list(code: str) -> bool:
 
 
 def _likelihood(code: str, words: list[str]) -> float:
-    frequencies = word_frequencies(code)
-    return sum(math.log10(frequencies.get(word, _UNKNOWN_WORD)) for word in words)
+    return sum(map(math.log10, map(word_frequencies(code).get, words, repeat(_UNKNOWN_WORD))))
