@@ -8,10 +8,12 @@ import msgspec
 import pandas as pd
 import pytest
 from deltalake import DeltaTable
+from pyspark.sql import functions as F
 
 import kpe_spark
 from kpe_spark import KpeError
 from kpe_spark.formats.listing import list_files
+from kpe_spark.ml import KeyphraseIDFModel
 from kpe_spark.nightly import night
 from kpe_spark.nightly.settings import NightlySettings
 from kpe_spark.pipelines import extract
@@ -62,6 +64,20 @@ def test_an_idf_table_makes_its_own_words_common():
     extractor = kpe_spark.load("tfidf", idf=HERE / "idf-1")
     [found] = extractor.extract(["The water and the otters"])
     assert [it.phrase for it in found] == ["otters", "water"]
+
+
+def test_a_spark_ml_stage_brings_its_table_and_its_stop_phrases(spark):
+    stage = KeyphraseIDFModel.load(str(HERE / "stage-1"))
+    posts = spark.range(1).select(F.lit("The water, the kelp and the otters").alias("text"))
+    assert stage.numDocs == 6
+    assert stage.transform(posts).first().keyphrases == ["otters", "water"]
+
+
+def test_a_later_spark_ml_stage_is_refused(spark, copy):
+    [metadata] = (folder := copy("stage-1")).glob("metadata/part-*")
+    metadata.write_text(metadata.read_text().replace('"stage":1', f'"stage":{LATER}'))
+    with pytest.raises(KpeError, match="stage-1 is from a later kpe-spark. Upgrade"):
+        KeyphraseIDFModel.load(str(folder))
 
 
 def test_a_lexicon_gives_its_reading_times():
