@@ -24,7 +24,10 @@ class TextFormat(NamedTuple):
 
 
 def write_parquet(batches: Iterable[pa.RecordBatch], schema: pa.Schema, file: Location) -> None:
-    with file.create() as sink, pq.ParquetWriter(sink, schema, **_ENCODING) as writer:
+    """The schema's metadata goes in the footer alone, which joining files does not carry along."""
+    bare = schema.remove_metadata()
+    with file.create() as sink, pq.ParquetWriter(sink, bare, **_ENCODING) as writer:
+        writer.add_key_value_metadata(schema.metadata or {})
         group, size = [], 0
         for batch in batches:
             group.append(batch)

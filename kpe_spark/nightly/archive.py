@@ -13,12 +13,12 @@ import pyarrow as pa
 from kpe_spark.formats.listing import InputFile, list_files
 from kpe_spark.formats.locations import Location
 from kpe_spark.formats.options import ReadOptions
-from kpe_spark.nightly.fingerprint import installation
 from kpe_spark.nightly.ledger import Ledger
 from kpe_spark.nightly.settings import NightlySettings
 from kpe_spark.nightly.storage import SEEN, Desk
 from kpe_spark.nightly.survey import Arrival, Survey, survey_files
 from kpe_spark.nightly.workers import Workers
+from kpe_spark.pipelines.fingerprint import installation
 from kpe_spark.pipelines.parsing import detached, file_contents, named_for_workers, received
 from kpe_spark.pipelines.rows import Batches
 from kpe_spark.pipelines.tasks import TASK_BYTES, groups, weight

@@ -13,7 +13,6 @@ from kpe_spark.formats.locations import Location, locate
 from kpe_spark.formats.source import COMPRESSED_SUFFIXES
 from kpe_spark.nightly.archive import SURVEY_SPEED, Archive
 from kpe_spark.nightly.checks import NamedColumns, check_apart, check_settings
-from kpe_spark.nightly.fingerprint import fingerprint, recipe
 from kpe_spark.nightly.intake import Intake, Novelty, take_in
 from kpe_spark.nightly.ledger import Ledger
 from kpe_spark.nightly.outputs import Stored
@@ -27,6 +26,7 @@ from kpe_spark.nightly.table import DataFile, Table
 from kpe_spark.nightly.verdicts import Verdicts
 from kpe_spark.nightly.workers import Workers
 from kpe_spark.pipelines.extract import load_extractor, reachable_idf
+from kpe_spark.pipelines.fingerprint import fingerprint, recipe
 from kpe_spark.pipelines.job import Job
 from kpe_spark.pipelines.parcels import Tally
 from kpe_spark.pipelines.progress import Watcher

@@ -12,7 +12,6 @@ import pyarrow.parquet as pq
 from kpe_spark.errors import KpeError
 from kpe_spark.extractor import Extractor
 from kpe_spark.formats.writing import write_parquet
-from kpe_spark.nightly.fingerprint import fingerprint, installation
 from kpe_spark.nightly.keys import KeyFile, read_range
 from kpe_spark.nightly.packing import Parcel
 from kpe_spark.nightly.schema import (
@@ -25,6 +24,7 @@ from kpe_spark.nightly.schema import (
 from kpe_spark.nightly.storage import Desk, with_folder
 from kpe_spark.nightly.table import DataFile, stored_batches
 from kpe_spark.nightly.workers import Workers
+from kpe_spark.pipelines.fingerprint import fingerprint, installation
 from kpe_spark.pipelines.rows import Batches, unpack
 from kpe_spark.pipelines.tasks import groups
 from kpe_spark.udfs import ship

@@ -10,7 +10,6 @@ import pyarrow as pa
 
 from kpe_spark.extractor import Extractor
 from kpe_spark.nightly import outputs
-from kpe_spark.nightly.fingerprint import fingerprint
 from kpe_spark.nightly.keys import DELETED_SCHEMA, KeyFile, Role, Scan, read_columns, read_range
 from kpe_spark.nightly.outputs import Output, Stored
 from kpe_spark.nightly.packing import Parcel
@@ -28,6 +27,7 @@ from kpe_spark.nightly.sweep import TO_PUBLISH, close_step
 from kpe_spark.nightly.table import DataFile, Table
 from kpe_spark.nightly.verdicts import Verdicts, judge, scan, write_deleted
 from kpe_spark.nightly.workers import Workers
+from kpe_spark.pipelines.fingerprint import fingerprint
 
 Outcome = TypeVar("Outcome")
 

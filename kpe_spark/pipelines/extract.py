@@ -22,9 +22,11 @@ from kpe_spark.idf.table import IdfTable
 from kpe_spark.languages.codes import describe_unhandled
 from kpe_spark.pipelines.columns import text_columns
 from kpe_spark.pipelines.documents import Documents
+from kpe_spark.pipelines.fingerprint import FOOTER_KEY, fingerprint, recipe
 from kpe_spark.pipelines.idf import document_frequencies
 from kpe_spark.pipelines.job import Job, Result, Summary
 from kpe_spark.pipelines.native_parquet import column
+from kpe_spark.pipelines.output import text_format
 from kpe_spark.pipelines.progress import Watcher
 from kpe_spark.pipelines.rows import Batches, LocalRows, SparkRows
 from kpe_spark.pipelines.settings import ExtractSettings, IdfSettings
@@ -86,6 +88,8 @@ def with_keyphrases(
     wanted = {*RECORD_SCHEMA.names, *read, *(settings.keep or names)} - {KEYPHRASES}
     kept = [name for name in names if name in wanted]
     schema = pa.schema([*map(documents.schema.field, kept), (KEYPHRASES, extractor.result_type)])
+    if settings.output and not text_format(settings.output):
+        schema = schema.with_metadata({FOOTER_KEY: fingerprint(recipe(extractor, settings.top))})
     rows = documents.rows(dict.fromkeys([*kept, *read]))
     counts: Counter[str] = Counter()  # filled as the rows are written
 

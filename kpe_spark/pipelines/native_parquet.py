@@ -26,6 +26,7 @@ class Footer(NamedTuple):
     schema: pa.Schema
     rows: int
     row_groups: int
+    notes: dict[bytes, bytes]
 
 
 def read_footers(files: Sequence[Location]) -> list[Footer]:
@@ -88,7 +89,8 @@ def spark_finds(location: Location) -> bool:
 def _footer(location: Location) -> Footer:
     with location.open() as stored:
         file = pq.ParquetFile(stored, coerce_int96_timestamp_unit="us")
-        return Footer(file.schema_arrow, file.metadata.num_rows, file.num_row_groups)
+        notes = file.metadata.metadata or {}
+        return Footer(file.schema_arrow, file.metadata.num_rows, file.num_row_groups, notes)
 
 
 def _types(field: pa.Field) -> tuple[pa.DataType, pa.DataType] | None:

@@ -11,9 +11,9 @@ from deltalake import DeltaTable, write_deltalake
 import kpe_spark
 from kpe_spark import KpeError
 from kpe_spark.cli import main
-from kpe_spark.nightly import fingerprint, night, step
+from kpe_spark.nightly import night, step
 from kpe_spark.nightly.table import Table
-from kpe_spark.pipelines import evaluate, extract, idf
+from kpe_spark.pipelines import evaluate, extract, fingerprint, idf
 from kpe_spark.pipelines.settings import ExtractSettings, IdfSettings
 
 

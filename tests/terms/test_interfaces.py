@@ -6,7 +6,7 @@ from typer.main import get_command
 
 import kpe_spark
 from kpe_spark.cli import app, main
-from kpe_spark.nightly.fingerprint import recipe
+from kpe_spark.pipelines.fingerprint import recipe
 from kpe_spark.udfs import keyphrases_arrow_udf, keyphrases_udf, register
 
 TEXT = "Harbour seals follow the morning ferry past the old lighthouse."

@@ -17,6 +17,8 @@ from kpe_spark.models import BUNDLED
 from kpe_spark.terms.term_list import TermList
 from kpe_spark.text.keys import KEY_VERSION
 
+FOOTER_KEY = b"kpe.fingerprint"  # in each Parquet file of `kpe extract`
+
 
 def recipe(extractor: Extractor, top: int) -> dict[str, Any]:
     """Models, tables and lists count by their content, never by their path."""
