@@ -3,20 +3,15 @@
 from collections.abc import Callable
 
 import numpy as np
-import pyarrow.compute as pc
 
 from kpe_spark.columnar.groups import group_by_document
+from kpe_spark.languages.codes import ENGLISH
 from kpe_spark.rankers.ranking import Ranking
 from kpe_spark.rankers.selection import Chosen, best_phrases, select
-from kpe_spark.terms.index import Index, build_index, find
-from kpe_spark.terms.pieces import (
-    Cuts,
-    Pieces,
-    as_tokens,
-    identify,
-    pieces_of_batch,
-    pieces_of_list,
-)
+from kpe_spark.terms.clues import describe_as_english, describe_clues
+from kpe_spark.terms.finder import Finder, in_english
+from kpe_spark.terms.index import Matches, find, hash_runs
+from kpe_spark.terms.pieces import Cuts, as_tokens, cut, identify, pieces_of_batch
 from kpe_spark.terms.scoring import same_spans, score_terms
 from kpe_spark.terms.term_list import TermList, TermLists
 from kpe_spark.text.analysis import Analysis
@@ -28,17 +23,13 @@ class Chooser:
     """Serves one language, whose keys are those of the tables that `new_table` makes."""
 
     def __init__(self, lists: TermLists, new_table: Callable[[], WordTable] = WordTable) -> None:
-        self._new_table = new_table
+        self._lists, self._new_table = lists, new_table
         self._table: WordTable | None = None
-        self._stop_phrases: Index | None = None
-        self._vocabulary: _Vocabulary | None = None
-        if lists.stop_phrases:
-            _, self._stop_phrases = _indexed(lists.stop_phrases, new_table())
-        if lists.vocabulary:
-            self._vocabulary = _Vocabulary(lists.vocabulary, new_table(), self._stop_phrases)
+        self._finders: dict[TermList, Finder] = {}
+        self._is_stopped = _stopped_terms(lists.vocabulary, lists.stop_phrases)
 
     def choose(self, batch: Analysis, ranking: Ranking, top: int, near_duplicates: bool) -> Chosen:
-        if self._stop_phrases is None and self._vocabulary is None:
+        if not any(self._lists):
             return select(batch, ranking, top, near_duplicates)
         # The table is put back only at the end, since an interrupt may leave it half updated.
         table, self._table = self._table, None
@@ -51,17 +42,27 @@ class Chooser:
     def _choose(
         self, batch: Analysis, ranking: Ranking, top: int, near_duplicates: bool, table: WordTable
     ) -> Chosen:
-        pieces, cuts = pieces_of_batch(batch, table)
-        documents = pieces.offsets.take(batch.passages.offsets)
-        stopped = find(self._stop_phrases, pieces, documents).spans if self._stop_phrases else None
-        if self._vocabulary is None:
+        cuts = cut(batch.text, batch.tokens)
+        pieces = english = pieces_of_batch(batch, cuts, table, describe_clues)
+        if batch.language != ENGLISH:
+            english = pieces_of_batch(batch, cuts, table, describe_as_english)
+        documents = cuts.offsets.take(batch.passages.offsets)
+
+        def places_of(listed: TermList) -> Matches:
+            if listed not in self._finders:
+                self._finders[listed] = Finder(listed, batch.language, self._new_table())
+            return self._finders[listed].find(pieces, english, documents)
+
+        stop_phrases, vocabulary = self._lists
+        stopped = places_of(stop_phrases).spans if stop_phrases else None
+        if not vocabulary:
             assert stopped
             removed = same_spans(ranking.phrases.spans, _whole_tokens(batch, cuts, stopped)) >= 0
             return select(batch, ranking, top, near_duplicates, removed)
 
-        places, wordings, rivals = find(self._vocabulary.index, pieces, documents)
-        terms = self._vocabulary.listed.terms.take(wordings)
-        given = ~self._vocabulary.is_stopped.take(terms)
+        places, wordings = places_of(vocabulary)
+        terms = vocabulary.terms.take(wordings)
+        given = ~self._is_stopped.take(terms)
         if stopped:
             given &= same_spans(places, stopped) < 0
         if not near_duplicates:
@@ -71,37 +72,29 @@ class Chooser:
 
         # A term is given once, at its first place, and so is a key that two terms share.
         _, firsts, _, offsets = group_by_document(_as_hashes(terms) * given, places.offsets)
-        _, kept, counts, offsets = group_by_document(_as_hashes(rivals.take(firsts)), offsets)
-        firsts = firsts.take(kept)
         spans = Spans(places.starts.take(firsts), places.ends.take(firsts), offsets)
-        ranked = Ranking(Phrases(spans, _as_hashes(kept), counts), scores.take(firsts))
+        hashes = hash_runs(pieces, spans)
+        by_key = group_by_document(hashes, offsets)
+        repeats_a_key = by_key.first.take(by_key.of) < np.arange(len(firsts))
+        scores = np.where(repeats_a_key, -np.inf, scores.take(firsts))
+        ranked = Ranking(Phrases(spans, hashes, np.ones(len(firsts), np.int32)), scores)
         best, spans, scores = best_phrases(spelling_of(batch), ranked, top)
 
         passages = batch.passage_of.take(cuts.token_of.take(spans.starts))
         tokens, spans = as_tokens(batch.tokens, cuts, spans)
         ids = identify(batch.text, tokens.starts, tokens.ends, table)
         spelling = Spelling(batch.text.data, tokens, ids, table.words().keys)
-        preferred = self._vocabulary.listed.wordings.take(terms.take(firsts.take(best)))
+        preferred = vocabulary.wordings.take(terms.take(firsts.take(best)))
         return Chosen(spelling, spans, passages, scores, preferred)
 
 
-class _Vocabulary:
-    def __init__(self, listed: TermList, table: WordTable, stop_phrases: Index | None) -> None:
-        self.listed = listed
-        pieces, self.index = _indexed(listed, table)
-        # A preferred term that is a stop phrase takes its synonyms with it.
-        self.is_stopped = np.zeros(len(listed.terms), bool)
-        if stop_phrases:
-            whole = Spans(pieces.offsets[:-1], pieces.offsets[1:], pieces.offsets)
-            stopped = find(stop_phrases, pieces, pieces.offsets).spans
-            self.is_stopped = same_spans(whole, stopped) >= 0
-
-
-def _indexed(listed: TermList, table: WordTable) -> tuple[Pieces, Index]:
-    pieces = pieces_of_list(listed.wordings, table)
-    # A text may cut a wording at any byte, and add a possessive at each cut.
-    longest = 2 * pc.max(pc.binary_length(listed.wordings)).as_py()
-    return pieces, build_index(pieces, listed.terms, longest)
+def _stopped_terms(vocabulary: TermList | None, stop_phrases: TermList | None) -> np.ndarray:
+    """A preferred term that is a stop phrase takes its synonyms with it."""
+    if not (vocabulary and stop_phrases):
+        return np.zeros(len(vocabulary.terms) if vocabulary else 0, bool)
+    pieces = in_english(vocabulary).pieces
+    stopped = find(in_english(stop_phrases).hashed, pieces, pieces.offsets).spans
+    return same_spans(Spans(pieces.offsets[:-1], pieces.offsets[1:], pieces.offsets), stopped) >= 0
 
 
 def _as_hashes(numbers: np.ndarray) -> np.ndarray:

@@ -8,7 +8,8 @@ import numpy as np
 
 from kpe_spark.columnar.hashing import hash_bytes
 from kpe_spark.columnar.jit import kernel, step
-from kpe_spark.text.words import NAME_LIKE, POSSESSIVE, STOP, Words
+from kpe_spark.columnar.strings import Strings
+from kpe_spark.text.words import NAME_LIKE, POSSESSIVE, STOP, Words, describe_words
 
 BASE = np.uint64(0x9E3779B97F4A7C15)
 SIGN, LETTER, DIGIT = range(3)
@@ -33,6 +34,14 @@ def describe_clues(words: Words) -> np.ndarray:
     clues = np.zeros(len(words.traits), CLUES)
     _describe(words, clues)
     return clues
+
+
+def describe_as_english(words: Words) -> np.ndarray:
+    """Another language's words under English keys. Its function words stay its own."""
+    offsets = words.written.offsets
+    written = Strings(words.written.data[offsets[0] : offsets[-1]], offsets - offsets[0])
+    english = describe_words(written)
+    return describe_clues(english._replace(traits=english.traits | words.traits))
 
 
 @step

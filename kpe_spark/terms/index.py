@@ -40,14 +40,10 @@ class Index(NamedTuple):
 
 
 class Matches(NamedTuple):
-    """Spans of pieces by start, and then by length, with the wording that each is.
-
-    Those with equal keys have the same `rivals`: the first wording with those keys.
-    """
+    """Spans of pieces by start, and then by length, with the wording that each is."""
 
     spans: Spans
     wordings: np.ndarray
-    rivals: np.ndarray
 
 
 def build_index(pieces: Pieces, terms: np.ndarray, longest: int) -> Index:
@@ -146,7 +142,7 @@ def _entries(pieces: Pieces) -> tuple[np.ndarray, np.ndarray]:
 @step
 def _sieve_bit(index: Index, value: np.uint64) -> tuple[np.uint64, int]:
     byte = value >> np.uint64(35) & np.uint64(len(index.sieve) - 1)
-    return byte, 1 << np.int64(value >> np.uint64(32) & np.uint64(7))
+    return byte, 1 << int(np.int64(value >> np.uint64(32) & np.uint64(7)))
 
 
 @step
@@ -247,16 +243,28 @@ def _search(
 def find(index: Index, pieces: Pieces, documents: np.ndarray) -> Matches:
     """Every place of every wording. Document `d` has pieces `documents[d]:documents[d + 1]`."""
     found = np.full(index.longest, _NONE, np.int32)
-    rows = np.empty((len(pieces.ids) + len(found), 4), np.int32)
+    rows = np.empty((len(pieces.ids) + len(found), 3), np.int32)
     start, count = 0, 0
     while True:
         start, count = _find_from(index, pieces, start, found, rows, count)
         if start == len(pieces.ids):
             break
         rows = np.concatenate((rows, rows))
-    starts, ends, wordings, rivals = [rows[:count, column].copy() for column in range(4)]
+    starts, ends, wordings = [rows[:count, column].copy() for column in range(3)]
     offsets = np.searchsorted(starts, documents).astype(np.int32)
-    return Matches(Spans(starts, ends, offsets), wordings, rivals)
+    return Matches(Spans(starts, ends, offsets), wordings)
+
+
+@kernel
+def hash_runs(pieces: Pieces, spans: Spans) -> np.ndarray:
+    """Spans with the same key get the same hash."""
+    hashes = np.empty(len(spans.starts), np.uint64)
+    for span in range(len(hashes)):
+        state = _seed(OPEN)
+        for piece in range(spans.starts[span], spans.ends[span]):
+            state, _ = _add_key(state, pieces.clues[pieces.ids[piece]], OPEN)
+        hashes[span] = finish(state)
+    return hashes
 
 
 @step
@@ -274,8 +282,7 @@ def _find_from(
             rival, found[end - start - 1] = found[end - start - 1], _NONE
             if rival != _NONE:
                 wording = _settle(index, pieces, start, end, rival)
-                rows[count, 0], rows[count, 1] = start, end
-                rows[count, 2], rows[count, 3] = wording, rival
+                rows[count, 0], rows[count, 1], rows[count, 2] = start, end, wording
                 count += wording != _NONE
         start += 1
     return start, count

@@ -1,5 +1,6 @@
 """Tokens cut at their hyphens, so that a term can be found in "aspirin-induced"."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ from kpe_spark.text.tokens import (
     WORD,
     Tokens,
 )
-from kpe_spark.text.words import STAND_INS, WordTable
+from kpe_spark.text.words import STAND_INS, Words, WordTable
 
 # What stands before a piece. No term goes across a BREAK.
 SPACE, HYPHENED, SAME_HASHTAG, BREAK = range(4)
@@ -51,17 +52,17 @@ class Cuts(NamedTuple):
     offsets: np.ndarray
 
 
-def pieces_of_batch(batch: Analysis, spare: WordTable) -> tuple[Pieces, Cuts]:
+def pieces_of_batch(
+    batch: Analysis, cuts: Cuts, spare: WordTable, describe: Callable[[Words], np.ndarray]
+) -> Pieces:
     """The pieces that the batch's table has no entry for go in `spare`, to keep that one small."""
-    cuts = _cut(batch.text, batch.tokens)
-    ids, clues = batch.ids.take(cuts.token_of), batch.table.derive(describe_clues)
+    ids = batch.ids.take(cuts.token_of)
     odd = np.flatnonzero(~cuts.is_whole | (ids < len(STAND_INS)))
     odd_ids = identify(batch.text, cuts.starts.take(odd), cuts.ends.take(odd), spare)
-    clues = clues.take(ids)
-    clues[odd] = spare.derive(describe_clues).take(odd_ids)
+    clues = batch.table.derive(describe).take(ids)
+    clues[odd] = spare.derive(describe).take(odd_ids)
     in_hashtag = batch.tokens.flags.take(cuts.token_of) & IN_HASHTAG > 0
-    ids = np.arange(len(clues), dtype=np.int32)
-    return Pieces(clues, ids, cuts.gaps, in_hashtag, cuts.offsets), cuts
+    return Pieces(clues, np.arange(len(ids), dtype=np.int32), cuts.gaps, in_hashtag, cuts.offsets)
 
 
 def pieces_of_list(wordings: pa.StringArray, table: WordTable) -> Pieces:
@@ -69,7 +70,7 @@ def pieces_of_list(wordings: pa.StringArray, table: WordTable) -> Pieces:
     ids, gaps, lengths = [], [], [np.zeros(1, np.int32)]
     for first in range(0, len(wordings), _BATCH_WORDINGS):
         text = classify(strings.from_arrow(wordings.slice(first, _BATCH_WORDINGS)))
-        cuts = _cut(text, table.tokenise(text))
+        cuts = cut(text, table.tokenise(text))
         ids.append(identify(text, cuts.starts, cuts.ends, table))
         gaps.append(cuts.gaps.copy())
         lengths.append(np.diff(cuts.offsets))
@@ -114,7 +115,7 @@ def _is_joining(text: Text, at: int) -> bool:
 
 
 @kernel
-def _cut(text: Text, tokens: Tokens) -> Cuts:
+def cut(text: Text, tokens: Tokens) -> Cuts:
     most = len(text.data)
     starts, ends = np.empty(most, np.int32), np.empty(most, np.int32)
     token_of, gaps = np.empty(most, np.int32), np.empty(most, np.uint8)

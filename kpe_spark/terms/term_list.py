@@ -1,6 +1,7 @@
 """A list of terms with their synonyms, as the user wrote them."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -15,7 +16,8 @@ LONGEST_WORDING = 1000  # characters
 MOST_BYTES = 200 << 20
 
 
-class TermList(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class TermList:
     """Wording `w` stands for the preferred term `wordings[terms[w]]`.
 
     The preferred terms come first, then the synonyms, each in the user's order.

@@ -26,8 +26,8 @@ FILES = {
 
 
 def read(path):
-    wordings, terms = read_term_list(str(path))
-    wordings, listed = wordings.to_pylist(), {}
+    found = read_term_list(str(path))
+    wordings, terms, listed = found.wordings.to_pylist(), found.terms, {}
     for wording, term in zip(wordings, terms, strict=True):
         listed.setdefault(wordings[term], []).append(wording)
     return {term: wordings[1:] for term, wordings in listed.items()}

@@ -4,6 +4,7 @@ import pytest
 
 import kpe_spark
 from kpe_spark.methods import PRETRAINED, UNTRAINED
+from kpe_spark.terms.finder import SHORT_LIST
 
 METHODS = ["auto", *PRETRAINED, *UNTRAINED]
 ABSTRACT = (
@@ -160,10 +161,14 @@ def test_stop_phrases_remove_a_vocabularys_wordings_and_terms():
     [
         ("es", "Hoy cierran los Cánceres de pulmón", "cáncer de pulmón", "Cánceres de pulmón"),
         ("fr", "Le prix de l'énergie solaire baisse", "énergie solaire", "énergie solaire"),
+        ("es", "Hay muchas enfermedades hoy", "enfermedad", "enfermedades"),
+        ("ru", "Мы любим night trains", "night train", "night trains"),
         ("tr", "Dün İstanbul'da yağmur yağdı", "istanbul", "İstanbul"),
     ],
 )
-def test_each_language_matches_by_its_own_keys(lang, text, term, written):
-    extractor = kpe_spark.load(vocabulary=[term, "night train"])
+@pytest.mark.parametrize("others", [0, SHORT_LIST])
+def test_each_language_matches_by_its_own_keys(lang, text, term, written, others):
+    fillers = (f"item {number}" for number in range(others))
+    extractor = kpe_spark.load(vocabulary=[*fillers, term, "night train"])
     results = extractor.extract([{"text": text, "lang": lang}, "The night trains are late"])
     assert [[it.phrase for it in result] for result in results] == [[written], ["night trains"]]
