@@ -11,13 +11,14 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("kpe_spark/models/*/README.md")]
+EXAMPLES = ["README.md", "docs/python.md", "docs/vocabulary.md", "docs/spark-ml.md"]
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("code", blocks("README.md", "python") + blocks("docs/python.md", "python"))
+@pytest.mark.parametrize("code", [code for page in EXAMPLES for code in blocks(page, "python")])
 def test_a_python_example_prints_its_closing_comment(code, spark, capsys):
     exec(code, {})
     assert f"# {capsys.readouterr().out}" == code.splitlines(keepends=True)[-1]
