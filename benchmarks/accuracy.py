@@ -1,6 +1,6 @@
 """Micro F1@5 on papers, and F1@1 on posts, beside yake-rust.
 
-python benchmarks/accuracy.py DATA [--split dev] [--methods papers MODEL_FOLDER ...]
+python benchmarks/accuracy.py DATA [--split dev] [--only posts] [--methods papers MODEL_FOLDER ...]
 """
 
 import argparse
@@ -12,8 +12,13 @@ import yake_rust
 
 import kpe_spark
 from kpe_spark.evaluation import evaluate
+from kpe_spark.evaluation.matching import stems
 
-SETS = "semeval2010 pmc krapivin kdd nus inspec vispub general-twitter".split()
+SETS = {
+    "papers": "semeval2010 pmc krapivin kdd nus inspec vispub".split(),
+    "posts": ["general-twitter", "election-trec"],
+}
+UNTRAINED = ["yake-rust", "textrank", "positionrank", "tfidf"]
 READ = "text,title,abstract,references"
 # What a bundled or trained model is also scored on.
 VARIANTS = {
@@ -40,31 +45,37 @@ def row(name: str, rank: Ranker, sets: dict[str, list[dict]], intervals: bool = 
     print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
+def read_sets(data: Path, kind: str, split: str) -> dict[str, list[dict]]:
+    sets = {
+        name: [record for record in workloads.read_records(path) if record.get("keywords")]
+        for name in SETS[kind]
+        for path in (data / kind / name).glob(f"{split}.*")
+    }
+    if kind == "posts":
+        train = workloads.read_records(data / "posts" / "general-twitter" / "train.*")
+        seen = {stems(record["keywords"][0]) for record in train}
+        sets["general-twitter, unseen keyphrases"] = [
+            record for record in sets["general-twitter"] if stems(record["keywords"][0]) not in seen
+        ]
+    return sets
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--split", default="test", choices=["dev", "test"])
-    methods = ["yake-rust", "textrank", "positionrank", "tfidf", "papers"]
-    parser.add_argument("--methods", nargs="+", default=methods)
+    parser.add_argument("--only", nargs="+", default=list(SETS), choices=SETS)
+    parser.add_argument("--methods", nargs="+")
     arguments = parser.parse_args()
-    sets = {
-        name: [record for record in workloads.read_records(path) if record.get("keywords")]
-        for name in SETS
-        for path in arguments.data.glob(f"*/{name}/{arguments.split}.*")
-    }
-    print(f"| method | {' | '.join(sets)} |\n|---|{'---|' * len(sets)}")
-    for method in arguments.methods:
-        if method == "yake-rust":
-            row(method, yake, sets)
-            continue
-        trained = method not in methods[:-1]
-        row(method, kpe_spark.load(method, fields=READ).extract, sets, trained)
-        for variant, fields in VARIANTS.items() if trained else ():
-            row(
-                f"{method}, {variant}",
-                kpe_spark.load(method, fields=f"text,{fields}").extract,
-                sets,
-            )
+    for kind in arguments.only:
+        sets = read_sets(arguments.data, kind, arguments.split)
+        print(f"\n| method | {' | '.join(sets)} |\n|---|{'---|' * len(sets)}")
+        for method in arguments.methods or [*UNTRAINED, kind, "auto"]:
+            rank = yake if method == "yake-rust" else kpe_spark.load(method, fields=READ).extract
+            trained = method not in [*UNTRAINED, "auto"]
+            row(method, rank, sets, intervals=trained)
+            for variant, fields in VARIANTS.items() if trained and kind == "papers" else ():
+                row(f"{method}, {variant}", kpe_spark.load(method, fields=fields).extract, sets)
 
 
 if __name__ == "__main__":

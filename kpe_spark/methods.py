@@ -22,10 +22,13 @@ TRAINED = {
 }
 
 # These come with their model, in the folder of the same name.
-PRETRAINED = {"papers": "kpe_spark.rankers.papers.ranker:Papers"}
+PRETRAINED = {
+    "papers": "kpe_spark.rankers.papers.ranker:Papers",
+    "posts": "kpe_spark.rankers.posts.ranker:Posts",
+}
 
 # What `auto` uses for posts and for papers.
-AUTO = ("tfidf", "papers")
+AUTO = ("posts", "papers")
 
 
 def method_class(name: str) -> Any:

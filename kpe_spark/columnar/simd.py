@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import models, register_model
 
 from kpe_spark.columnar.jit import intrinsic
@@ -124,3 +125,22 @@ def positive_part(_: Any, lanes: Any) -> Any:
         return builder.select(compare(">", values[0], zeros), values[0], zeros)
 
     return lanes(lanes), generate
+
+
+@intrinsic
+def dot(_: Any, lanes: Any, source: Any) -> Any:
+    """`lanes @ source[:len(lanes)]`, of int16 and as an int32."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        start = context.get_constant(types.intp, 0)
+        address = _pointer(context, builder, (source, types.intp), (values[1], start), lanes.width)
+        wide = ir.VectorType(ir.IntType(32), lanes.width)
+        factors = (builder.sext(it, wide) for it in (values[0], builder.load(address, align=1)))
+        add_up = cgutils.get_or_insert_function(
+            builder.module,
+            ir.FunctionType(wide.element, [wide]),
+            f"llvm.vector.reduce.add.v{lanes.width}i32",
+        )
+        return builder.call(add_up, [builder.mul(*factors)])
+
+    return types.int32(lanes, source), generate

@@ -79,11 +79,11 @@ def test_auto_goes_by_kind_then_by_fields_and_length(papers):
     as_papers = [PAPER, long, {"text": post, "kind": "paper"}, PAPER | {"kind": "other"}]
     mixed = [document for pair in zip(as_posts, as_papers, strict=True) for document in pair]
     found = kpe_spark.load().extract(mixed)
-    assert found[::2] == kpe_spark.load("tfidf").extract(as_posts)
+    assert found[::2] == kpe_spark.load("posts").extract(as_posts)
     assert found[1::2] == papers.extract(as_papers)
 
 
-@pytest.mark.parametrize("name", ["papers", "parts-of-speech", "general-idf"])
+@pytest.mark.parametrize("name", sorted(it.name for it in BUNDLED.glob("[a-z]*")))
 def test_each_bundled_model_is_small_and_has_a_card(name):
     assert sum(file.stat().st_size for file in (BUNDLED / name).iterdir()) < 25e6
     assert "## Sources" in (BUNDLED / name / "README.md").read_text("utf-8")
