@@ -18,11 +18,19 @@ from kpe_spark.pipelines.columns import text_columns
 from kpe_spark.pipelines.dataset_splits import SEAM, SPLITS, Shares, assign_splits
 from kpe_spark.pipelines.documents import Documents
 from kpe_spark.pipelines.job import Job, Result, Summary
-from kpe_spark.pipelines.joins import computed, joined, least, selected, tallied
 from kpe_spark.pipelines.native_parquet import read_footers
 from kpe_spark.pipelines.output import Folder, text_format
 from kpe_spark.pipelines.progress import Watcher
-from kpe_spark.pipelines.relations import kept, matching, ordered
+from kpe_spark.pipelines.relations import (
+    computed,
+    joined,
+    kept,
+    least,
+    matching,
+    ordered,
+    selected,
+    tallied,
+)
 from kpe_spark.pipelines.rows import Batches, Rows
 from kpe_spark.pipelines.settings import JobSettings
 from kpe_spark.record import RECORD_SCHEMA

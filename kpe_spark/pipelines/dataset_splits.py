@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
-from kpe_spark.pipelines.joins import at_least, computed, spread
+from kpe_spark.pipelines.relations import at_least, computed, spread
 from kpe_spark.pipelines.rows import Rows
 
 SPLITS = ("train", "dev", "test")  # sorted by who keeps a post at a seam
