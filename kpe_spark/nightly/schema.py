@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
 from kpe_spark.fields import field_names
-from kpe_spark.formats.types import as_text, conform, to_array
+from kpe_spark.formats.types import as_text, conform, to_array, to_python
 from kpe_spark.formats.writing import json_lines
 from kpe_spark.record import DEFAULT_FIELDS, KEYPHRASES_TYPE, RECORD_SCHEMA
 
@@ -25,6 +25,11 @@ FILE_SCHEMA = pa.schema(
 TABLE_SCHEMA = pa.schema([*FILE_SCHEMA, (DAY, pa.string())])
 
 _TEXT_FIELDS = (*DEFAULT_FIELDS, "sections")
+
+
+def with_result_type(schema: pa.Schema, kind: pa.ListType) -> pa.Schema:
+    """A table's phrases have a `term` from the first run with a vocabulary on."""
+    return schema.set(schema.get_field_index("keyphrases"), pa.field("keyphrases", kind))
 
 
 def other_fields(fields: Sequence[str] | None) -> list[str]:
@@ -107,8 +112,4 @@ def _as_json(records: pa.RecordBatch, names: list[str]) -> pa.Array:
 def _each_as_json(column: pa.Array) -> pa.Array:
     if pa.types.is_integer(column.type) or pa.types.is_boolean(column.type):
         return column.cast(pa.string())
-    try:
-        values = column.to_pylist()
-    except OverflowError:  # a time that Python cannot hold, such as a database's "infinity"
-        values = column.cast(pa.string()).to_pylist()
-    return pa.array(json_lines(values).split(b"\n")[:-1], pa.string())
+    return pa.array(json_lines(to_python(column)).split(b"\n")[:-1], pa.string())
