@@ -7,12 +7,9 @@ Each paper cites others by DOI, older ones more often. With `--hub`, all cite th
 
 import argparse
 import tempfile
-import time
-from collections.abc import Callable
-from typing import NamedTuple
 
-import psutil
 from pyspark.sql import SparkSession
+from watching import Usage, watched
 
 from kpe_spark.pipelines import assemble
 from kpe_spark.pipelines.session import spark_session
@@ -50,40 +47,23 @@ FROM parquet.`{path}`
 """
 
 
-class Seconds(NamedTuple):
-    wall: float
-    processor: float
-
-
 def compare(
     spark: SparkSession, folder: str, papers: int, citations: int, hub: bool
-) -> tuple[int, Seconds, Seconds]:
-    """The number of citations, and the seconds that the plain join and the job take."""
+) -> tuple[int, Usage, Usage]:
+    """The number of citations, and what the plain join and the job use."""
     graph, plain, ours = (f"{folder}/{name}-{papers}" for name in ("graph", "plain", "ours"))
     spark.sql(GRAPH.format(papers=papers, citations=citations, hub=hub)).write.parquet(graph)
     spark.read.parquet(graph).createOrReplaceTempView("papers")
     settings = assemble.AssembleSettings.parse({"inputs": graph, "output": ours})
-    plain_seconds = timed(lambda: spark.sql(PLAIN_JOIN).write.parquet(plain))
-    our_seconds = timed(lambda: assemble.run(settings))
+    plain_usage = watched(lambda: spark.sql(PLAIN_JOIN).write.parquet(plain))
+    our_usage = watched(lambda: assemble.run(settings))
     expected, got = (
         spark.sql(FINGERPRINT.format(path=path, limit=assemble.MAX_CITED_BY)).collect()[0]
         for path in (plain, ours)
     )
     if expected != got:
         raise SystemExit(f"the lists differ: the plain join gave {expected}, and the job {got}")
-    return got.citations, plain_seconds, our_seconds
-
-
-def timed(work: Callable[[], object]) -> Seconds:
-    began, used = time.perf_counter(), processor_seconds()
-    work()
-    return Seconds(time.perf_counter() - began, processor_seconds() - used)
-
-
-def processor_seconds() -> float:
-    """Of this process, the JVM and its Python workers."""
-    driver = psutil.Process()
-    return sum(sum(it.cpu_times()[:4]) for it in [driver, *driver.children(recursive=True)])
+    return got.citations, plain_usage, our_usage
 
 
 def main() -> None:
@@ -99,9 +79,10 @@ def main() -> None:
         citations, plain, ours = compare(spark, folder, options.papers, *shape)
     print(f"{options.papers:,} papers, {citations:,} citations, the same lists from both")
     print(f"{'seconds':16}{'wall':>8}{'processor':>11}")
-    for name, seconds in {"plain Spark SQL": plain, "kpe assemble": ours}.items():
-        print(f"{name:16}{seconds.wall:8.1f}{seconds.processor:11.1f}")
-    print(f"{'ratio':16}{ours.wall / plain.wall:8.2f}{ours.processor / plain.processor:11.2f}")
+    for name, used in {"plain Spark SQL": plain, "kpe assemble": ours}.items():
+        print(f"{name:16}{used.seconds:8.1f}{used.processor_seconds:11.1f}")
+    wall, processor = ours.seconds / plain.seconds, ours.processor_seconds / plain.processor_seconds
+    print(f"{'ratio':16}{wall:8.2f}{processor:11.2f}")
 
 
 if __name__ == "__main__":

@@ -2,14 +2,12 @@
 
 python benchmarks/nightly.py DATA [--only first idle history]
 
-Every time is that of the whole command, start-up included. Run it in the activated environment.
+Every time is that of the whole command, start-up included.
 """
 
 import argparse
 import json
 import shutil
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -18,10 +16,10 @@ from pathlib import Path
 
 import msgspec
 import pyarrow.parquet as pq
+import watching
 import workloads
+from watching import CHECKOUT, MASTER
 
-CHECKOUT = Path(__file__).resolve().parents[1]
-MASTER = "--master=local[2]"
 NIGHT = workloads.FILE_ROWS
 FIRST_DAY = datetime(2024, 5, 1, tzinfo=UTC)
 
@@ -49,15 +47,7 @@ def write(file: Path, lines: Iterable[dict]) -> None:
 
 
 def kpe(command: str, archive: Path, output: Path, *options: str) -> float:
-    return timed(sys.executable, "-m", "kpe_spark", command, archive, "--output", output, *options)
-
-
-def timed(*arguments: str | Path) -> float:
-    began = time.perf_counter()
-    done = subprocess.run(arguments, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
-    return time.perf_counter() - began
+    return watching.kpe(command, archive, "--output", output, *options).seconds
 
 
 def last_summary(table: Path) -> dict:
@@ -69,13 +59,7 @@ def first(data: Path, scratch: Path) -> None:
     for day, lines in enumerate(posts(data, millions * 10**6, scratch)):
         write(archive / f"{day}.jsonl", lines)
     for method in ("auto", "textrank"):
-        kpe(
-            "extract",
-            CHECKOUT / "samples/documents.jsonl",
-            output,
-            "--method",
-            method,
-        )
+        kpe("extract", CHECKOUT / "samples/documents.jsonl", output, "--method", method)
         seconds = {}
         for command in ("extract", "nightly"):
             shutil.rmtree(output)
@@ -101,10 +85,7 @@ def idle(data: Path, scratch: Path) -> None:
     time.sleep(3)  # a file written just now is always looked at again
     kpe("nightly", archive, table, MASTER)
     seconds = kpe("nightly", archive, table)
-    submitted = timed(
-        *("spark-submit", "--properties-file", CHECKOUT / "conf/spark-laptop.conf"),
-        *(CHECKOUT / "jobs/nightly.py", archive, "--output", table),
-    )
+    submitted = watching.submit("nightly", archive, "--output", table).seconds
     print(
         f"{last_summary(table)['read']} new posts in {files:,} files: {seconds:.1f} s, "
         f"under spark-submit {submitted:.1f} s (target 15 s)",

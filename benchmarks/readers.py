@@ -17,7 +17,6 @@ import json
 import multiprocessing
 import os
 import re
-import resource
 import sys
 import tarfile
 import tempfile
@@ -26,6 +25,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
+
+from watching import own_peak_bytes
 
 from kpe_spark.formats.listing import list_files
 from kpe_spark.formats.options import ReadOptions
@@ -243,7 +244,7 @@ def read_as_a_worker(path: Path) -> tuple[int, float, float]:
     batches = (it for file in list_files([str(path)]) for it in read_file(file, ReadOptions()))
     for parcel in to_parcels(0, batches):
         last = parcel
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+    peak = own_peak_bytes() / 1e6
     return Tally.decode(last["content"][0].as_py()).records, time.perf_counter() - start, peak
 
 

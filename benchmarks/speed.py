@@ -45,10 +45,12 @@ def yake_rate_on(core: int, texts: list[str]) -> float:
     return yake_rate(texts)
 
 
-def our_rate(method: str, documents: list) -> float:
+def our_rate(
+    method: str, documents: list, first: str = "Compiled code is loaded by the first call."
+) -> float:
     """From a fresh extractor, to which every word is new."""
     extractor = kpe_spark.load(method)
-    extractor.extract(["Compiled code is loaded by the first call."])
+    extractor.extract([first])
     began = time.perf_counter()
     for keyphrases in extractor.extract(documents, TOP):
         for found in keyphrases:
