@@ -74,7 +74,7 @@ class _Night:
         if self._settings.dry_run:
             self._plan(pending)
         else:
-            self._table = self._table.created()
+            self._table = self._table.created().widened(self._extractor.result_type)
             while pending:
                 pending = self._advance(pending)
             if self._stale(self._table):

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from kpe_spark.errors import KpeError
 from kpe_spark.extractor import Extractor
+from kpe_spark.formats.types import conform
 from kpe_spark.formats.writing import write_parquet
 from kpe_spark.nightly.keys import KeyFile, read_range
 from kpe_spark.nightly.packing import Parcel
@@ -20,6 +21,7 @@ from kpe_spark.nightly.schema import (
     UNTAGGED_SCHEMA,
     other_fields,
     with_other_fields,
+    with_result_type,
 )
 from kpe_spark.nightly.storage import Desk, with_folder
 from kpe_spark.nightly.table import DataFile, stored_batches
@@ -78,7 +80,7 @@ class Tagger(NamedTuple):
                 found,
                 pa.repeat(mark, len(rows)),
             ]
-            yield pa.record_batch(columns, schema=FILE_SCHEMA)
+            yield pa.record_batch(columns, schema=with_result_type(FILE_SCHEMA, found.type))
 
 
 def tagged(parts: Sequence[Parcel | Stored], workers: Workers) -> list[Output]:
@@ -109,6 +111,7 @@ def write(
     desk: Desk,
     workers: Workers,
     outputs: Sequence[Output],
+    result_type: pa.ListType,
     verdicts: Sequence[KeyFile] = (),
     extractor: Extractor | None = None,
     recipe: dict[str, Any] | None = None,
@@ -123,7 +126,7 @@ def write(
         tagger = Tagger(ship(spark, extractor).open if spark else lambda: extractor, recipe)
     tasks = groups(outputs, lambda it: it.weight, _share(total, workers.slots(total)))
     tasks.sort(key=lambda task: -sum(it.weight for it in task))
-    written = workers.map(partial(_write_task, desk, verdicts, tagger), tasks, total)
+    written = workers.map(partial(_write_task, desk, verdicts, tagger, result_type), tasks, total)
     unhandled: Counter[str] = sum((counts for _, counts in written), Counter())
     return [file for files, _ in written for file in files], unhandled
 
@@ -150,12 +153,17 @@ def _grouped(items: Iterable[Any], key: Callable[[Any], Any]) -> dict[Any, list[
 
 
 def _write_task(
-    desk: Desk, verdicts: Sequence[KeyFile], tagger: Tagger | None, outputs: list[Output]
+    desk: Desk,
+    verdicts: Sequence[KeyFile],
+    tagger: Tagger | None,
+    result_type: pa.ListType,
+    outputs: list[Output],
 ) -> tuple[list[DataFile], Counter[str]]:
+    schema = with_result_type(FILE_SCHEMA, result_type)
     written = []
     unhandled: Counter[str] = Counter()
     for output in outputs:
-        batches = _standing_rows(desk, output, verdicts)
+        batches = _standing_rows(desk, output, verdicts, result_type)
         if output.needs_tags:
             assert tagger
             batches, mark = tagger.tag(batches, unhandled), fingerprint(tagger.recipe)
@@ -163,14 +171,16 @@ def _write_task(
             mark = output.parts[0].file.fingerprint  # type: ignore[union-attr,assignment]
         path = desk.new_path(f"{DAY}={output.day}", ".parquet")
         file = with_folder(desk.root.child(path))
-        write_parquet(batches, FILE_SCHEMA, file)
+        write_parquet((conform(batch, schema) for batch in batches), schema, file)
         with file.open() as stored:
             rows = pq.read_metadata(stored).num_rows
             written.append(DataFile(path, output.day, stored.size(), rows, mark))
     return [file for file in written if file.rows], unhandled
 
 
-def _standing_rows(desk: Desk, output: Output, verdicts: Sequence[KeyFile]) -> Batches:
+def _standing_rows(
+    desk: Desk, output: Output, verdicts: Sequence[KeyFile], result_type: pa.ListType
+) -> Batches:
     holders = rows = np.empty(0, np.int64)
     if verdicts:
         numbers = [part.holder for part in output.parts]
@@ -178,16 +188,16 @@ def _standing_rows(desk: Desk, output: Output, verdicts: Sequence[KeyFile]) -> B
         holders, rows = dropped["holder"].to_numpy(), dropped["row"].to_numpy()
     for part in output.parts:
         going, first = rows[holders == part.holder], 0
-        for batch in _batches(desk, part):
+        for batch in _batches(desk, part, result_type):
             stands = ~np.isin(np.arange(first, first + len(batch)), going)
             first += len(batch)
             if stands.any():
                 yield batch if stands.all() else batch.filter(stands)
 
 
-def _batches(desk: Desk, part: Parcel | Stored) -> Batches:
+def _batches(desk: Desk, part: Parcel | Stored, result_type: pa.ListType) -> Batches:
     if isinstance(part, Parcel):
         with desk.root.child(part.path).open() as file:
             yield unpack(file.read_at(part.length, part.offset))
     else:
-        yield from stored_batches(desk.root, part.file)
+        yield from stored_batches(desk.root, part.file, result_type)

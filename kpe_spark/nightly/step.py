@@ -129,7 +129,13 @@ class Step:
             *outputs.rewritten(self.stored, set(verdicts.dropped), days),
         ]
         self.added, self.unhandled = outputs.write(
-            self.desk, self.workers, planned, verdicts.files, extractor, recipe
+            self.desk,
+            self.workers,
+            planned,
+            self.table.result_type,
+            verdicts.files,
+            extractor,
+            recipe,
         )
         self.removed = [it.file for out in planned for it in out.parts if isinstance(it, Stored)]
         if recipe:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Self
 import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
-from deltalake import DeltaTable
+from deltalake import DeltaTable, Schema
 from deltalake.exceptions import DeltaError
 from deltalake.transaction import AddAction, CommitProperties, RemoveAction, Transaction
 from pyarrow import fs
@@ -24,8 +24,9 @@ from kpe_spark.formats.batch import BATCH_ROWS
 from kpe_spark.formats.locations import Location
 from kpe_spark.formats.types import conform
 from kpe_spark.nightly.ledger import Content
-from kpe_spark.nightly.schema import DAY, FILE_SCHEMA, TABLE_SCHEMA
+from kpe_spark.nightly.schema import DAY, FILE_SCHEMA, TABLE_SCHEMA, with_result_type
 from kpe_spark.nightly.storage import OURS, STATES, Desk, damaged, label, number_of
+from kpe_spark.record import KEYPHRASES_TYPE, VOCABULARY_KEYPHRASES_TYPE
 
 FORMAT_VERSION = 1
 _STORED_BATCH_BYTES = 4 << 20
@@ -98,6 +99,16 @@ class Table:
     def version(self) -> int | None:
         return self._handle.version() if self._handle else None
 
+    @property
+    def result_type(self) -> pa.ListType:
+        schema = pa.schema(self._handle.schema().to_arrow()) if self._handle else TABLE_SCHEMA
+        has_terms = "term" in schema.field("keyphrases").type.value_type.names
+        return VOCABULARY_KEYPHRASES_TYPE if has_terms else KEYPHRASES_TYPE
+
+    @property
+    def schema(self) -> pa.Schema:
+        return with_result_type(TABLE_SCHEMA, self.result_type)
+
     def latest(self) -> "Table":
         return Table.open(self.root)
 
@@ -117,6 +128,21 @@ class Table:
             if not _has_commits(self.root):  # else another run was first
                 raise KpeError(f"the table {self.root} cannot be made: {error}") from None
         return self.latest()
+
+    def widened(self, result_type: pa.ListType) -> "Table":
+        """The table with room for such phrases. Those that it has already get a null `term`."""
+        assert self._handle
+        if result_type in (KEYPHRASES_TYPE, self.result_type):
+            return self
+        try:
+            self._handle.alter.add_columns(
+                Schema.from_arrow(pa.schema({"keyphrases": result_type})).fields,
+                commit_properties=CommitProperties(max_commit_retries=0),
+            )
+        except (DeltaError, OSError) as error:
+            if self.latest().version == self.version:  # else another run was first
+                raise KpeError(f"cannot add the term field to {self.root}: {error}") from None
+        return self.latest().widened(result_type)
 
     def commit(
         self,
@@ -145,7 +171,7 @@ class Table:
         )
         try:
             self._handle.create_write_transaction(
-                actions, "append", TABLE_SCHEMA, DAY, commit_properties=only_on_this_version
+                actions, "append", self.schema, DAY, commit_properties=only_on_this_version
             )
         except (DeltaError, OSError) as error:
             # An error may also follow a commit that went through, so only the log can tell.
@@ -213,8 +239,10 @@ def _data_file(file: delta.DeltaFile) -> DataFile:
     return DataFile(entry["path"], day, file.size, rows, least if least == most else None)
 
 
-def stored_batches(root: Location, file: DataFile) -> Iterator[pa.RecordBatch]:
+def stored_batches(
+    root: Location, file: DataFile, result_type: pa.ListType = KEYPHRASES_TYPE
+) -> Iterator[pa.RecordBatch]:
     rows = min(BATCH_ROWS, 1 + _STORED_BATCH_BYTES * file.rows // file.size)
     with root.child(file.path).open() as stored:
         for batch in pq.ParquetFile(stored).iter_batches(rows, use_threads=False):
-            yield conform(batch, FILE_SCHEMA)
+            yield conform(batch, with_result_type(FILE_SCHEMA, result_type))
