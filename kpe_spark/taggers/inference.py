@@ -13,7 +13,7 @@ from kpe_spark.text.analysis import Analysis
 from kpe_spark.text.words import Words
 
 # A row takes kilobytes, so these rows get a table of their own, which starts afresh sooner.
-MOST_TABLE_BYTES = 400 << 20
+MOST_TABLE_BYTES = 256 << 20
 _GROUP_TOKENS = 6000
 _GROUP_WORDS = 2000
 _MANY_ROWS = 48
