@@ -4,7 +4,9 @@ The post has one hashtag, with words on both sides of it. The # goes, and the ta
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +14,10 @@ import pyarrow as pa
 
 from kpe_spark.columnar import strings
 from kpe_spark.dataset.wording import analysed, own_words
+from kpe_spark.fields import to_blocks
+from kpe_spark.languages.codes import ENGLISH
+from kpe_spark.languages.sorting import Sorter
+from kpe_spark.routing import LANG
 from kpe_spark.text.analysis import Analyser, Analysis
 from kpe_spark.text.characters import classify
 from kpe_spark.text.tokens import IN_HASHTAG, OPENS_HASHTAG, tokenise
@@ -38,12 +44,29 @@ class _Post(NamedTuple):
     start: int
 
 
-def label_posts(texts: pa.Array, analyser: Analyser | None = None) -> pa.RecordBatch:
-    """A row of `LABELS` for each post. Pass the same `analyser` with each batch, to save time.
+class Labeller:
+    """Keep one for all batches: its word tables save time."""
+
+    def __init__(self) -> None:
+        self.english = Analyser()
+        self.foreign = Analyser(analysis=partial(Analysis, english_hashtags=False))
+        self.sorter = Sorter(None, detects=True)
+
+
+def label_posts(
+    texts: pa.Array, langs: pa.Array | None = None, labeller: Labeller | None = None
+) -> pa.RecordBatch:
+    """A row of `LABELS` for each post. Only an English post's tag is split by English words.
 
     Text and keyword are in lower case and evenly spaced, so that neither shows where the tag was.
     """
-    found = [it for batch in analysed(texts, analyser) for it in _apply_rules(batch)]
+    labeller = labeller or Labeller()
+    found = _labelled(texts, labeller.english)
+    passed = np.flatnonzero([isinstance(it, _Post) for it in found])
+    given = pa.record_batch({"text": texts, **({} if langs is None else {LANG: langs})})
+    foreign = passed[~_are_english(given.take(passed), labeller.sorter)]
+    for row, post in zip(foreign, _labelled(texts.take(foreign), labeller.foreign), strict=True):
+        found[row] = post
     posts = [it for it in found if isinstance(it, _Post)]
     clear = iter(_stand_clear(posts))
     found = [it if isinstance(it, str) or next(clear) else JOINED for it in found]
@@ -53,6 +76,20 @@ def label_posts(texts: pa.Array, analyser: Analyser | None = None) -> pa.RecordB
         [it if isinstance(it, str) else None for it in found],
     ]
     return pa.record_batch(columns, schema=LABELS)
+
+
+def _are_english(posts: pa.RecordBatch, sorter: Sorter) -> np.ndarray:
+    """As `auto` decides it: by `lang`, or else by the text."""
+    blocks = [np.zeros(0, bool)]
+    for block in to_blocks(posts, ("text",)):
+        blocks.append(np.zeros(len(block.records), bool))
+        for part in sorter.parts(block, np.arange(len(block.records)), Counter()):
+            blocks[-1][np.delete(part.rows, part.strays)] = part.batch.language == ENGLISH
+    return np.concatenate(blocks)
+
+
+def _labelled(texts: pa.Array, analyser: Analyser) -> list[_Post | str]:
+    return [it for batch in analysed(texts, analyser) for it in _apply_rules(batch)]
 
 
 def _apply_rules(batch: Analysis) -> Iterator[_Post | str]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import Field
 
-from kpe_spark.dataset.labelling import label_posts
+from kpe_spark.dataset.labelling import Labeller, label_posts
 from kpe_spark.dataset.signatures import SIGNED, sign_posts
 from kpe_spark.errors import KpeError
 from kpe_spark.formats.names import no_text_column
@@ -102,12 +102,13 @@ def make_dataset(job: Job, documents: Documents, shares: Shares) -> Result:
 
 def _label(schema: pa.Schema, batches: Batches) -> Batches:
     """A post that is dropped keeps only its reason."""
-    analyser = Analyser()
+    labeller = Labeller()
     for batch in batches:
-        labels = label_posts(batch["text"], analyser)
+        langs = batch["lang"] if "lang" in schema.names else None
+        labels = label_posts(batch["text"], langs, labeller)
         passed = labels["dropped"].is_null()
         columns = [
-            sign_posts(labels["text"], analyser)["wording"],
+            sign_posts(labels["text"], labeller.english)["wording"],
             labels["text"],
             pc.binary_join(labels["keywords"], ""),
             *(pc.if_else(passed, batch[name], None) for name in schema.names[3:-1]),

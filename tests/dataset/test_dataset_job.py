@@ -60,6 +60,15 @@ def built(source):
     return build(source, source.parent / "set")
 
 
+def test_a_posts_lang_decides_how_its_tag_is_split(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "lang,text\nen,Our #openscience talk\nde,Mein #openscience Fund\n"
+    )
+    _, splits = build(tmp_path / "a.csv", tmp_path / "set", dev=0, test=0)
+    found = {it["lang"]: it["keywords"] for it in splits["train"]}
+    assert found == {"en": ["open science"], "de": ["openscience"]}
+
+
 def test_every_post_is_written_or_counted(built):
     summary, splits = built
     assert sum(summary.counts.values()) == summary.read == len(list(make_posts()))

@@ -49,6 +49,14 @@ def test_a_post_that_is_dropped(raw, why):
     assert label(raw) == [{"text": None, "keywords": None, "dropped": why}]
 
 
+def test_only_an_english_posts_tag_is_split_by_english_words():
+    spanish = "Hoy hablamos del #climatechange con los vecinos de la ciudad"
+    texts = [*["Our #climatechange talk"] * 4, spanish, "Hoy #CambioClimático aquí", "None"]
+    langs = ["en-GB", None, "de", "ko", None, "es", "es"]
+    keywords = label_posts(pa.array(texts), pa.array(langs))["keywords"].flatten().to_pylist()
+    assert keywords == [*["climate change"] * 2, *["climatechange"] * 3, "cambio climático"]
+
+
 def test_case_and_spacing_do_not_show_which_word_was_the_tag():
     first, second = label("The #BlueFerry , it left Oban", "The Blue Ferry, it  #left  Oban")
     assert first["text"] == second["text"]
