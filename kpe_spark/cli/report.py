@@ -29,10 +29,6 @@ def report(
         str | None,
         Option(metavar="day|week|month|year", help="For posts. Default: the shortest with enough."),
     ] = None,
-    same_model: Annotated[
-        bool | None,
-        Option("--same-model", help="Compare all the results, which you know one model tagged."),
-    ] = None,
     config: arguments.Config = None,
     overwrite: arguments.Overwrite = None,
     master: arguments.Master = None,

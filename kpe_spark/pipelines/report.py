@@ -1,4 +1,4 @@
-"""Adding up results into a report, in two passes over them."""
+"""Adding up results into a report, in a few passes over them."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -15,11 +15,11 @@ from kpe_spark.pipelines.output import Output
 from kpe_spark.pipelines.progress import Watcher
 from kpe_spark.pipelines.relations import kept
 from kpe_spark.pipelines.report_files import ReportFiles, file_rows
-from kpe_spark.pipelines.report_inputs import check_results, no_result, with_runs
+from kpe_spark.pipelines.report_inputs import check_results, no_result, with_models
 from kpe_spark.pipelines.report_rounds import first_round, named, next_round, on_driver
 from kpe_spark.pipelines.session import task_slots
 from kpe_spark.pipelines.settings import JobSettings
-from kpe_spark.report import counting, details
+from kpe_spark.report import counting, details, usage
 from kpe_spark.report.figures import Figures, figures
 from kpe_spark.report.graph import graphml
 from kpe_spark.report.page import caveats, page
@@ -38,16 +38,17 @@ class ReportSettings(JobSettings):
     graphml: Name | None = Field(None, min_length=1)
     top: int = Field(1000, ge=1, le=5000)
     period: Unit | None = None
-    same_model: bool = False
 
 
 class _ReportJob(Job):
+    model: str | None = None  # of all the files, if they have one
+
     def prepare(
         self, output: Output | None = None, side: SideInput | None = None
     ) -> tuple[list[InputFile], Output]:
         files, output = super().prepare(output, side)
         check_results(files, self._settings)
-        self._files = with_runs(files)
+        self._files, self.model = with_models(files)
         return self._files, output
 
 
@@ -82,11 +83,11 @@ def run(settings: ReportSettings, watcher: Watcher | None = None) -> tuple[Summa
         return job.run(transform, check_columns, ReportFiles(places, read)), notes
 
 
-def add_up(job: Job, documents: Documents, settings: ReportSettings) -> Figures:
+def add_up(job: _ReportJob, documents: Documents, settings: ReportSettings) -> Figures:
     # Asking for every column lets Python read Parquet itself, far faster than through the JVM.
     results = documents.rows(documents.schema.names)
     tasks = _tasks(job, documents.tally.records)
-    plan = counting.Plan(tasks, settings.top, settings.same_model)
+    plan = counting.Plan(tasks, settings.top, job.model)
 
     job.watcher.step("Reading the phrases")
     digests = kept(job, first_round(results, partial(counting.digest, plan), tasks))
@@ -105,7 +106,13 @@ def add_up(job: Job, documents: Documents, settings: ReportSettings) -> Figures:
         gathered = first_round(results, partial(details.gather, plan, chosen), tasks)
         return on_driver(next_round(next_round(gathered, details.merge, tasks), details.merge))
 
-    return figures(plan, overview, leaders, details_of, sum(documents.tally.set_aside.values()))
+    def uses_of(patterns: usage.Patterns) -> Tables:
+        job.watcher.step("Checking the rising phrases against the texts")
+        uses = first_round(results, partial(usage.find, plan, patterns), tasks)
+        return on_driver(next_round(uses, usage.count, tasks))
+
+    set_aside = sum(documents.tally.set_aside.values())
+    return figures(plan, overview, leaders, details_of, uses_of, set_aside)
 
 
 def _tasks(job: Job, documents: int) -> int:

@@ -1,9 +1,10 @@
-"""Checking that the inputs are results, and telling the outputs of different runs apart."""
+"""Checking that the inputs are results, and finding which model tagged each file."""
 
-import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from itertools import islice
+
+import pyarrow as pa
 
 from kpe_spark.errors import KpeError, NoTextColumn
 from kpe_spark.formats import delta
@@ -11,7 +12,9 @@ from kpe_spark.formats.listing import InputFile
 from kpe_spark.formats.locations import Location
 from kpe_spark.formats.options import ReadOptions
 from kpe_spark.formats.reading import read_file
-from kpe_spark.report.tagged import RUN, are_results
+from kpe_spark.pipelines.fingerprint import FOOTER_KEY
+from kpe_spark.pipelines.native_parquet import read_footers
+from kpe_spark.report.tagged import MODEL, UNRECORDED, are_results
 
 _MOST_CHECKED = 20  # in later runs, records that are no results are counted
 
@@ -42,25 +45,57 @@ def check_results(files: Sequence[InputFile], options: ReadOptions) -> None:
             raise no_result(name, first.records.schema.names)
 
 
-def with_runs(files: Sequence[InputFile]) -> list[InputFile]:
-    """Where there are several runs, each file gives its records a column that names its own.
-
-    `kpe extract` does not store its model, so two of its outputs may be of different ones.
-    Nightly tables count as one run, since their rows have fingerprints.
-    """
-    outputs = [_output_of(file) for file in files]
-    by_name = {str(output): output for output in outputs}
-    is_table = functools.cache(lambda name: delta.is_table(by_name[name]))
-    runs = [
-        "" if file.partition and is_table(str(it)) else str(it)
-        for file, it in zip(files, outputs, strict=True)
-    ]
-    if len({run for file, run in zip(files, runs, strict=True) if not file.stray}) < 2:
-        return list(files)
+def with_models(files: Sequence[InputFile]) -> tuple[list[InputFile], str | None]:
+    """The files, and the model of them all. If there are several, each file names its own."""
+    data = [file for file in files if not file.stray]
+    in_tables = _in_tables(data)
+    others = {str(file.location): file.location for file in data}
+    others = {name: place for name, place in others.items() if name not in in_tables}
+    found = dict.fromkeys(others, UNRECORDED) | _recorded(others.values())
+    distinct = {found.get(str(file.location)) for file in data}  # a table's rows have their own
+    if len(distinct) < 2:
+        return list(files), next(iter(distinct), None)
     return [
-        file._replace(partition=(*file.partition, (RUN, run)))
-        for file, run in zip(files, runs, strict=True)
-    ]
+        file._replace(partition=(*file.partition, (MODEL, found.get(str(file.location)))))
+        for file in files
+    ], None
+
+
+def _recorded(places: Iterable[Location]) -> dict[str, str]:
+    parquet = [place for place in places if place.name.endswith(".parquet")]
+    try:
+        footers = read_footers(parquet)
+    except (pa.ArrowException, OSError):  # reading sets the damaged file aside
+        return {}
+    return {
+        str(place): footer.notes[FOOTER_KEY].decode(errors="replace")
+        for place, footer in zip(parquet, footers, strict=True)
+        if FOOTER_KEY in footer.notes
+    }
+
+
+def _in_tables(files: Sequence[InputFile]) -> set[str]:
+    """The files of Delta tables. One that a table has dropped may hold forgotten posts."""
+    folders = {str(file.location.parent): file.location.parent for file in files}
+    roots = {name: _above_partitions(folder) for name, folder in folders.items()}
+    distinct = {str(root): root for root in roots.values()}
+    tables = {name: root for name, root in distinct.items() if delta.is_table(root)}
+    current = {str(it.location) for root in tables.values() for it in delta.current_files(root)}
+    for file in files:
+        root = str(roots[str(file.location.parent)])
+        if root in tables and str(file.location) not in current:
+            raise KpeError(
+                f"{file.location} is no longer part of the table {root}, and may hold deleted "
+                "posts.\nName the table's own folder, with no wildcard."
+            )
+    return current
+
+
+def _above_partitions(folder: Location) -> Location:
+    """Above any folders such as day=2024-05-01."""
+    while "=" in folder.name and not delta.is_table(folder):
+        folder = folder.parent
+    return folder
 
 
 def _output_of(file: InputFile) -> Location:

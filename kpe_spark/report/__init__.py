@@ -7,6 +7,7 @@ The modules, in the order in which they are used:
     counting, references   the first pass: every phrase's counts, and the phrases worth showing
     periods, rising        which periods are compared, and the statistic
     details, excerpts      the second pass: those phrases' spellings, course, pairs and examples
+    usage                  a third pass, where the model is not recorded: the words that rose
     figures, graph         the finished figures
     page, charts, tables   the HTML file, and the CSV files
 """

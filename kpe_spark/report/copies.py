@@ -16,7 +16,7 @@ def _classes() -> np.ndarray:
     classes = np.zeros(256, np.uint8)
     classes[0x21:0x7F] = _OTHER
     classes[[byte for byte in range(128) if chr(byte).isalpha()]] = _LETTER
-    classes[list(b"0123456789@")] = _VARIES
+    classes[list(b"0123456789@#")] = _VARIES
     classes[ord("/")], classes[_FULL_STOP] = _SLASH, _DOT
     return classes
 
@@ -26,7 +26,7 @@ _CLASSES = _classes()
 
 @step
 def _is_noise(data: np.ndarray, start: int, end: int, met: int) -> bool:
-    """Whether a word, which has the classes `met`, is a number, a mention, a link or `RT`."""
+    """Whether a word, which has the classes `met`, is a number, mention, hashtag, link or `RT`."""
     if met & _VARIES or (met & _SLASH and met & _DOT):
         return True
     if end - start == 2:

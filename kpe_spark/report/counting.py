@@ -21,7 +21,7 @@ from kpe_spark.report import rising
 from kpe_spark.report.periods import Kind, Timeline
 from kpe_spark.report.references import added_by_references
 from kpe_spark.report.shares import Share, Tables, counted, shared_out, summed
-from kpe_spark.report.tagged import Tagged, hashes, models, owners, read_tagged
+from kpe_spark.report.tagged import hashes, models, owners, read_tagged
 
 MOST_RISING = 100
 MOST_ADDED = 50
@@ -37,21 +37,18 @@ _ORDER = ("day", "model", "paper", "signature")
 class Plan(NamedTuple):
     tasks: int
     top: int
-    same_model: bool
+    model: str | None  # of all the files, if they have one
     timelines: Sequence[Timeline] = ()
 
     @property
     def compared(self) -> list[Timeline]:
         return [timeline for timeline in self.timelines if timeline.comparison]
 
-    def models(self, tagged: Tagged) -> pa.Array:
-        return pa.repeat("", len(tagged.records)) if self.same_model else models(tagged.records)
-
 
 def digest(plan: Plan, batches: Iterable[pa.RecordBatch]) -> Iterator[Share]:
     held: list[pa.Table] = []
     for tagged in read_tagged(batches):
-        tagged_by = plan.models(tagged)
+        tagged_by = models(tagged.records, plan.model)
         in_papers = np.repeat(tagged.papers, np.diff(tagged.offsets))
         fields = tagged.mentions["field"]
         is_added = added_by_references(tagged)

@@ -12,7 +12,7 @@ from kpe_spark.columnar.hashing import look_up
 from kpe_spark.report.counting import Plan, compared_periods, first_mentions, run_starts
 from kpe_spark.report.excerpts import excerpts
 from kpe_spark.report.shares import Share, Tables, best_of_each, counted, shared_out, summed
-from kpe_spark.report.tagged import Tagged, hashes, owners, read_tagged
+from kpe_spark.report.tagged import Tagged, hashes, models, owners, read_tagged
 
 EXAMPLES = 3
 LONGEST_PHRASE = 200
@@ -108,7 +108,7 @@ def _examples(
 ) -> pa.Table:
     lots = ((tagged.signatures[documents] * _ODD) ^ tagged.keys[places]) * _ODD
     wins = lots <= (2.0**64 * _WINNING_LOTS / chosen.texts)[numbers]
-    tagged_by = hashes(plan.models(tagged))
+    tagged_by = hashes(models(tagged.records, plan.model))
     for index, timeline in enumerate(plan.compared):
         assert timeline.comparison
         rising = np.flatnonzero(wins & (chosen.rises_in[numbers] == index))

@@ -9,12 +9,13 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from kpe_spark.report import counting, graph, rising
+from kpe_spark.report import counting, graph, rising, usage
 from kpe_spark.report.counting import Plan
 from kpe_spark.report.details import Chosen
 from kpe_spark.report.excerpts import Excerpt, printable
 from kpe_spark.report.periods import UNDATED, Timeline, label
 from kpe_spark.report.shares import Tables
+from kpe_spark.report.tagged import UNRECORDED
 
 # For a table that no task had rows for.
 _COLUMNS = {
@@ -24,6 +25,7 @@ _COLUMNS = {
     "fields": "number field documents",
     "pairs": "number other texts",
     "examples": "number day id paper content",
+    "uses": "number paper latest documents",
 }
 
 
@@ -34,6 +36,8 @@ class Rise(NamedTuple):
     phrases: pd.DataFrame
     latest: int
     before: int
+    unconfirmed: int = 0  # phrases left out, since their words did not rise
+    unchecked: int = 0  # phrases listed, though the results lack their words
 
 
 class Course(NamedTuple):
@@ -72,9 +76,10 @@ def figures(
     overview: Tables,
     leaders: Tables,
     details_of: Callable[[Chosen], Tables],
+    uses_of: Callable[[usage.Patterns], Tables],
     set_aside: int,
 ) -> Figures:
-    """`details_of` makes the second pass."""
+    """`details_of` makes the second pass, and `uses_of` the third."""
     counts = _frame(leaders, "phrases")
     keys = counts.key.to_numpy(np.uint64)
     rises = list(_rises(plan, leaders)) if len(counts) else []
@@ -83,6 +88,11 @@ def figures(
 
     words = _frame(details, "spellings").set_index("number")[["phrase", "key"]].map(printable)
     phrases = words.join(counts[["documents", "texts", "added"]]).sort_index()
+    if doubted := [it for it in rises if _is_doubted(it)]:
+        listed = words[words.index.isin(np.concatenate([it.phrases.index for it in doubted]))]
+        patterns = {it.Index: usage.pattern(it.phrase, it.key) for it in listed.itertuples()}
+        uses = _frame(uses_of(patterns), "uses")
+        rises = [_confirmed(it, uses, leaders) if _is_doubted(it) else it for it in rises]
     totals = _totals(plan, overview, leaders) | {"set_aside": set_aside}
     fields = _frame(overview, "fields")[["field", "documents"]]
     added = counting.largest(counts.added.to_numpy(), keys, counting.MOST_ADDED)
@@ -146,6 +156,30 @@ def _rises(plan: Plan, leaders: Tables) -> Iterator[Rise]:
         tests = _total(leaders, "tests", timeline.kind)
         listed = rows[rising.discoveries(rows.p_value.to_numpy(), tests)]
         yield Rise(timeline, listed, counts.all_latest, counts.all_before)
+
+
+def _is_doubted(rise: Rise) -> bool:
+    assert rise.timeline.comparison
+    return rise.timeline.comparison.model == UNRECORDED and not rise.phrases.empty
+
+
+def _confirmed(rise: Rise, uses: pd.DataFrame, leaders: Tables) -> Rise:
+    """With only the phrases whose words pass the same test in the texts themselves."""
+    found, kind = rise.phrases, rise.timeline.kind
+    uses = uses[uses.paper == (kind == "papers")]
+    latest, before = (
+        side.groupby("number").documents.sum().reindex(found.index, fill_value=0).to_numpy()
+        for side in (uses[uses.latest == is_latest] for is_latest in (True, False))
+    )
+    # The texts may have been left out, or give a term by its synonyms.
+    is_seen = 2 * latest >= found.latest.to_numpy()
+    sides = np.where(is_seen, [latest, before], [found.latest, found.before])
+    written = rising.Counts(sides[0], sides[1], rise.latest, rise.before)
+    p_values = np.where(written.risen, written.p_values, 1)
+    kept = rising.discoveries(p_values, _total(leaders, "tests", kind))
+    return rise._replace(
+        phrases=found[kept], unconfirmed=int(sum(~kept)), unchecked=int(sum(kept & ~is_seen))
+    )
 
 
 def _chosen(counts: pd.DataFrame, top: np.ndarray, rises: list[Rise]) -> Chosen:

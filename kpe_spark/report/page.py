@@ -79,11 +79,20 @@ def caveats(figures: Figures) -> Iterator[str]:
             yield f"No rising phrases are given for {timeline.kind}. {timeline.why_not}"
         elif others := timeline.comparison.other_models:
             yield (
-                f"Left out of the rising phrases, as {timeline.kind} that another model or run "
-                f"tagged: {others:,}."
+                f"Left out of the rising phrases, as {timeline.kind} not known to be of the same "
+                f"model: {others:,}."
             )
-    if figures.plan.same_model:
-        yield "All results are taken to be of one model, as --same-model says."
+    if unconfirmed := sum(rise.unconfirmed for rise in figures.rises):
+        yield (
+            "These results do not record their model. Phrases that were found more often but not "
+            "clearly written more often, as after a change of model, are not listed as rising, "
+            f"and their courses may mislead: {unconfirmed:,}."
+        )
+    if unchecked := sum(rise.unchecked for rise in figures.rises):
+        yield (
+            "These results record neither their model nor the words of some rising phrases, so a "
+            f"change of model cannot be ruled out for those: {unchecked:,}."
+        )
 
 
 def _phrases(figures: Figures, numbers: list[int], examples: int) -> dict[int, dict[str, Any]]:

@@ -167,8 +167,8 @@ def _comparison(kind: Kind, dated: pd.DataFrame, unit: Unit) -> tuple[Comparison
         return None, f"Too few {kind} come shortly before the latest {unit}."
     return None, (
         f"The {kind} of the latest {unit} are not known to have been tagged by the same model as "
-        "earlier ones, and a change of model would look like a trend. Tag them all in one run "
-        "(kpe nightly --retag), or add --same-model if one model tagged them all."
+        "earlier ones, and a change of model would look like a trend. Tag them all again, with "
+        "one kpe extract or with kpe nightly --retag."
     )
 
 

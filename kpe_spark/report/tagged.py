@@ -17,7 +17,8 @@ from kpe_spark.report.copies import signatures
 from kpe_spark.report.periods import UNDATED
 from kpe_spark.routing import are_papers
 
-RUN = "_kpe_run"  # a column that tells the outputs of several runs apart
+MODEL = "_kpe_model"  # a column, where the files are of several models
+UNRECORDED = "unrecorded"
 PROSE = ("text", "title", "abstract")
 
 _CHUNK_BYTES = 16 << 20
@@ -89,15 +90,13 @@ def are_results(records: pa.RecordBatch) -> bool:
     return has_column and _mentions(records["keyphrases"])[0].null_count < len(records)
 
 
-def models(records: pa.RecordBatch) -> pa.Array:
-    """What is known of the model behind each record: its run, and a nightly's fingerprint."""
-    names = records.schema.names
-    runs = _column(records, RUN).fill_null("")
+def models(records: pa.RecordBatch, of_all_files: str | None) -> pa.Array:
+    """The fingerprint of each record's file, or in a nightly table its own, or `UNRECORDED`."""
+    if of_all_files:
+        return pa.repeat(of_all_files, len(records))
     # Without `text_hash` beside it, a column of this name is the user's own.
-    if "fingerprint" not in names or "text_hash" not in names:
-        return runs
-    marks = pc.if_else(records["text_hash"].is_valid(), _column(records, "fingerprint"), None)
-    return pc.utf8_trim_whitespace(pc.binary_join_element_wise(runs, marks.fill_null(""), " "))
+    names = [MODEL, "fingerprint"] if "text_hash" in records.schema.names else [MODEL]
+    return pc.coalesce(*(_column(records, name) for name in names), UNRECORDED)
 
 
 def _tagged(given: pa.RecordBatch) -> Tagged:

@@ -3,12 +3,15 @@ from collections import Counter
 
 import networkx as nx
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 import pytest
 
 from kpe_spark.cli import main
 from kpe_spark.errors import KpeError
 from kpe_spark.pipelines import report as pipeline
-from kpe_spark.report import page, tagged
+from kpe_spark.report import page, tagged, usage
 from kpe_spark.report.tables import TABLES
 
 
@@ -63,6 +66,15 @@ def test_the_figures_of_an_archive(report, archive):
     assert "prize draw" not in nodes
 
 
+def test_spam_that_rotates_its_hashtags_does_not_rise(report, write):
+    texts = (f"Order cheap watches now #{write.word()}" for _ in range(300))
+    spam = [write.post(4, "cheap watches", text=text) for text in texts]
+    only_tags = [write.post(4, "Flood", it, text=f"#Flood #{it}") for it in "abcdefghijklmnop"]
+    found = report([*write.usual(range(5)), *spam, *only_tags])
+    assert list(found.rising.phrase) == ["Flood"]
+    assert found.top.set_index("phrase").texts["cheap watches"] == 1
+
+
 def test_chance_alone_gives_no_rise(report, write):
     phrases = [write.word() for _ in range(400)]
     posts = [
@@ -102,7 +114,9 @@ def test_two_runs_on_a_file_system_that_only_hadoop_has(write, saved, spark, tmp
     saved(write.usual([3, 4]) + write.posts(20, 4, "flood")).rename(tmp_path / "b.jsonl")
     assert not kpe("report", f"{mount}/*.jsonl", "--output", f"{mount}/a.html", "--tables", mount)
     rising = pd.read_csv(tmp_path / "rising.csv")
-    assert rising[["phrase", "earlier_periods"]].values.tolist() == [["flood", "2024-05-04"]]
+    assert rising[["phrase", "earlier_periods"]].values.tolist() == [
+        ["flood", "2024-05-01 to 2024-05-04"]
+    ]
 
 
 def test_mixed_and_partly_undated_input(report, write, monkeypatch):
@@ -177,26 +191,93 @@ def test_every_output_of_extract_gives_the_same_figures(report, write, saved, tm
     assert report(*outputs).top.documents.sum() == 3 * first.top.documents.sum()
 
 
-def test_two_runs_of_extract_are_compared_only_on_the_users_word(report, write):
-    earlier, latest = write.usual(range(5)), write.usual([5]) + write.posts(20, 5, "new wording")
-    apart = report(earlier, latest)
-    assert apart.rising.empty
-    assert "--same-model" in apart.notes
-    assert list(apart.periods.same_model) == [False] * 5 + [True]
-    assert list(report(earlier, latest, same_model=True).rising.phrase) == ["new wording"]
+def harbour(write, days, more=""):
+    """With a higher `--top`, the gulls are found too, though no more is written of them."""
+    text = "The harbour seals are on the old pier with the gulls{} @a and a {}"
+    return [
+        write.post(day, text=text.format(more if n % 2 else "", write.word()))
+        for day in days
+        for n in range(30)
+    ]
 
 
-def test_a_nightly_table_through_a_change_of_model(report, write, tmp_path):
+@pytest.fixture
+def two_runs(write, saved, tmp_path):
+    def run(suffix, tops, *for_the_second):
+        outputs = [tmp_path / f"{name}{suffix}" for name in "ab"]
+        inputs = [harbour(write, range(4)), harbour(write, [4], " and the storm")]
+        for posts, top, output in zip(inputs, tops, outputs, strict=True):
+            options = ["--method=textrank", "--top", top, "--output", output]
+            options += for_the_second if output == outputs[1] else []
+            assert not kpe("extract", saved(posts), *options)
+        return outputs
+
+    return run
+
+
+@pytest.mark.parametrize(("tops", "rising"), [((9, 9), ["storm"]), ((1, 9), [])])
+def test_parquet_files_are_compared_if_one_model_tagged_them(report, two_runs, tops, rising):
+    first, second = two_runs("", tops)
+    apart = report(first, second)
+    (second / "part-00000.parquet").rename(first / "part-00001.parquet")
+    for found in (apart, report(first)):
+        assert list(found.rising.phrase) == rising
+        assert list(found.periods.same_model) == [bool(rising)] * 4 + [True]
+        assert "do not record" not in found.notes
+
+
+def test_extract_records_the_same_model_on_spark(report, two_runs, spark):
+    outputs = two_runs("", (9, 9), "--master=local[2]")
+    found = report(*outputs)
+    assert found.total("models") == 1
+    assert list(found.rising.phrase) == ["storm"]
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv", ""])
+def test_joined_results_rise_only_if_their_words_do(report, two_runs, tmp_path, suffix):
+    first, second = two_runs(suffix, (1, 9))
+    joined = tmp_path / f"joined{suffix or '.parquet'}"
+    if suffix:
+        rows = second.read_bytes().splitlines(keepends=True)[suffix == ".csv" :]
+        joined.write_bytes(first.read_bytes() + b"".join(rows))
+    else:
+        pq.write_table(pa.concat_tables(map(pq.read_table, (first, second))), joined)
+    found = report(joined)
+    assert found.top.set_index("phrase").documents["gulls"] == 30  # all on the last day
+    assert list(found.rising.phrase) == ["storm"]
+    assert "not clearly written more often" in found.notes
+
+
+def test_a_rise_whose_words_the_results_lack_is_marked(report, write):
+    posts = write.usual(range(5)) + write.posts(20, 4, "MI")
+    for post in posts[-20:]:
+        post["keyphrases"][0]["term"] = "Myocardial Infarction (acute)"
+    found = report(posts)
+    assert list(found.rising.phrase) == ["Myocardial Infarction (acute)"]
+    assert "cannot be ruled out for those: 1." in found.notes
+
+
+@pytest.mark.parametrize(
+    ("phrase", "holds", "lacks"),
+    [
+        ("Storm Surge", "#stormsurges!", "storm surgeon"),
+        ("AI", "on ai.", "said"),
+        ("C++ (a|b)", "in c++ (A|B)", "c a"),
+        ("Москва", "г. МОСКВА", "Минск"),
+        ("地震", "大地震です", "地"),
+    ],
+)
+def test_the_words_of_a_phrase_in_a_text(phrase, holds, lacks):
+    found = pc.match_substring_regex([holds, lacks], usage.pattern(phrase), ignore_case=True)
+    assert found.to_pylist() == [True, False]
+
+
+def test_a_nightly_table_through_a_change_of_model(report, write, saved, tmp_path):
     archive, table = tmp_path / "archive", tmp_path / "table"
     archive.mkdir()
 
     def night(days, top, more=""):
-        text = "The harbour seals are on the old pier with the gulls{} @a and a {}"
-        posts = [
-            write.post(day, text=text.format(more if n % 2 else "", write.word()))
-            for day in days
-            for n in range(30)
-        ]
+        posts = harbour(write, days, more)
         (archive / f"{days[0]}.jsonl").write_text("".join(json.dumps(it) + "\n" for it in posts))
         assert not kpe("nightly", archive, "--output", table, "--method=textrank", "--top", top)
         return posts
@@ -206,7 +287,6 @@ def test_a_nightly_table_through_a_change_of_model(report, write, tmp_path):
     changed = report(table)
     assert changed.rising.empty
     assert "same model" in changed.notes
-    assert "gulls" in set(report(table, same_model=True).rising.phrase)  # the false trend
 
     night([5], top=9, more=" and the storm")
     (tmp_path / "ids").write_text(forgotten["id"])
@@ -214,6 +294,16 @@ def test_a_nightly_table_through_a_change_of_model(report, write, tmp_path):
     later = report(table)
     assert later.rising[["phrase", "earlier_periods"]].values.tolist() == [["storm", "2024-05-05"]]
     assert later.total("documents") == 6 * 30 - 1
+    for file in (later.page, *later.tables.iterdir()):
+        assert forgotten["text"].split()[-1] not in file.read_text("utf-8")
+    for part in ("day=2024-05-01", "day=*", "day=*/*.parquet"):  # these reach the old version
+        with pytest.raises(KpeError, match="may hold deleted posts"):
+            report(table / part)
+
+    posts, apart = saved(harbour(write, [6], " and the flood")), tmp_path / "apart"
+    assert not kpe("extract", posts, "--method=textrank", "--top=9", "--output", apart)
+    rising = report(table, apart).rising[["phrase", "earlier_periods"]]
+    assert rising.values.tolist() == [["flood", "2024-05-05 to 2024-05-06"]]
 
 
 def test_the_page_stays_small_whatever_it_is_given(report, write):

@@ -24,6 +24,7 @@ def signature(text):
         "Win a trip to the coast, 1,250 days left @bo @cy@example.social http://t.example/Zq",
         "WIN a trip to the coast!!\n12 days left 🎉❤️ … www.example.org",
         "@bo Win a trip to the coast (7) days left example.org/other",
+        f"#Eurovision {POST} #deals #free_stuff",
     ],
 )
 def test_a_near_copy_has_the_same_signature(copy):
