@@ -13,7 +13,9 @@ ENGLISH = "en"
 # Near enough to share function words and stems.
 _READ_AS = {"ms": "id", "nb": "no", "nn": "no", "yue": "zh"}
 # ISO's codes for no one language, and Twitter's for a post of only links, mentions or emoji.
-_NO_LANGUAGE = re.compile("und|mul|mis|zxx|art|nan|q[a-t][a-z]")
+_NO_LANGUAGE = re.compile("und|mul|mis|zxx|art|q[a-t][a-z]")
+# Tables mean "missing" by these, though ISO gives each to a small language: NA is Nauruan.
+_MISSING = frozenset("na nan nil nul non unk any all mix".split())
 _SEGMENTERS = {"zh": ("rjieba",), "ja": ("sudachipy", "sudachidict_small")}
 _INSTALL = "pip install 'kpe-spark[cjk]'"
 
@@ -24,7 +26,7 @@ def named_language(written: str | None) -> str | None:
     code = language_code(written)
     if code is None or code == ENGLISH or code in grammars():
         return code
-    if not re.fullmatch("[a-z]{2,3}", code) or _NO_LANGUAGE.fullmatch(code):
+    if not re.fullmatch("[a-z]{2,3}", code) or _NO_LANGUAGE.fullmatch(code) or code in _MISSING:
         return None
     import langcodes  # slow to import, and needed only for the rarer languages
 

@@ -30,7 +30,7 @@ def english():
         ("id", "in ms ind"),
         ("zh", "zh-Hant-TW cmn"),
         ("sw", "sw swa"),
-        (None, "und qme qht zxx art mul unknown n/a xx nan 7"),
+        (None, "und qme qht zxx art mul unknown n/a xx nan 7 NA unk nil all"),
     ],
 )
 def test_spellings_of_lang(code, spellings):
