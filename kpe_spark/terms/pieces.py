@@ -29,6 +29,10 @@ from kpe_spark.text.words import STAND_INS, Words, WordTable
 SPACE, HYPHENED, SAME_HASHTAG, BREAK = range(4)
 
 _BATCH_WORDINGS = 10_000
+# Twitter and Reddit write AT&T as AT&amp;T. Product lists have the marks that posts leave off.
+_ESCAPED_AND, _REGISTERED, _TM = (
+    np.frombuffer(sign.encode(), np.uint8) for sign in ("&amp;", "®", "™")
+)
 
 
 class Pieces(NamedTuple):
@@ -114,6 +118,14 @@ def _is_joining(text: Text, at: int) -> bool:
     return text.classes[at] == HYPHEN or text.data[at] == ord("_")
 
 
+@step
+def _is_sign(text: Text, start: int, end: int, sign: np.ndarray) -> bool:
+    same = end - start == len(sign)
+    for at in range(len(sign) if same else 0):
+        same &= text.data[start + at] == sign[at]
+    return same
+
+
 @kernel
 def cut(text: Text, tokens: Tokens) -> Cuts:
     most = len(text.data)
@@ -125,10 +137,13 @@ def cut(text: Text, tokens: Tokens) -> Cuts:
         is_broken = True
         for token in range(tokens.offsets[passage], tokens.offsets[passage + 1]):
             start, end, kind = tokens.starts[token], tokens.ends[token], tokens.kinds[token]
-            if kind >= LINK or end - start > LONGEST_WORD:
+            if _is_sign(text, start, end, _ESCAPED_AND):
+                end = start + 1
+            elif kind >= LINK or end - start > LONGEST_WORD:
                 is_broken = True
                 continue
-            if _is_joiner(text, tokens, token):
+            is_mark = _is_sign(text, start, end, _REGISTERED) or _is_sign(text, start, end, _TM)
+            if is_mark or _is_joiner(text, tokens, token):
                 continue
             gap = BREAK if is_broken else _gap_before(text, tokens, token)
             for at in range(start + 1, end - 1 if kind in (WORD, NUMBER) else start):

@@ -1,6 +1,7 @@
 """Lists of terms from files, as people and spreadsheets save them."""
 
 import csv
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -37,6 +38,10 @@ _SYNONYM_HEADING = re.compile(
 )
 _ID_HEADING = re.compile(r"(.+_)?(id|ui|code|sku|uri)|")
 _TYPED_TABLE = re.compile(rb"PAR1|PK\x03\x04|(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*\"")
+_JSON = re.compile(r'\s*[\[{]\s*"')
+# Read a line at a time, these would give terms that match nothing.
+_NOT_TABLES = frozenset(".xml .owl .rdf .ttl .obo .yaml .yml .toml .html .rtf".split())
+_NUMBER = re.compile(r"[\d. ]*")
 _QUOTED = re.compile(r'"[^"]*"')
 # Not the comma of "Neoplasms, Lung" or of "2,4-D".
 _BARE_COMMA = re.compile(r"(?<!\d),(?! )|,(?![\d ])")
@@ -67,11 +72,63 @@ def read_term_list(name: str) -> TermList:
         raise KpeError(f"there is no file {name}. Give a file with one term or phrase a line.")
     with location.open() as stored:
         source = Source(name, stored, ReadOptions())
-        if _TYPED_TABLE.match(source.head):
+        if source.suffix in _NOT_TABLES:
+            raise KpeError(
+                f"terms cannot be read from a {source.suffix} file such as {name}. "
+                "Save them one a line, or as CSV with the columns term and synonyms."
+            )
+        is_json = _JSON.match(source.opening)
+        if is_json and (listed := _json_list(source)) is not None:
+            return TermList.of(name, listed)
+        if is_json or _TYPED_TABLE.match(source.head):
             header, rows = _typed_table(location)
         else:
             header, rows = _text_table(source)
+    if not header:
+        _refuse_numbers(name, rows[:_SAMPLE_LINES].to_pylist())
     return _to_terms(name, header, rows)
+
+
+def _json_list(source: Source) -> Terms | None:
+    """A JSON array of terms, or an object from terms to their synonyms. None for records."""
+    content = source.stream.read(MOST_BYTES + 1)
+    _check_size(source.name, len(content))
+    wrong = KpeError(
+        f"{source.name} is not a JSON list of texts, an object from terms to their synonyms, or "
+        'records such as {"term": "ferry", "synonyms": ["boat"]}. Save it as one of those.'
+    )
+    try:
+        listed = json.loads(content)
+    except (ValueError, RecursionError):
+        if source.opening.lstrip().startswith("["):
+            raise wrong from None
+        return None
+    if isinstance(listed, dict):
+        names, values = list(listed), list(listed.values())
+        column = _term_column(names)
+        if column is not None and isinstance(values[column], str):
+            return None
+        has_columns = column is not None and "synonyms" in map(plain, names)
+        if has_columns or any(isinstance(it, dict) for it in values):
+            raise wrong  # a table by columns, as pandas saves one
+        if column is not None and len(names) == 1:  # {"terms": [...]}
+            listed = values[0]
+    try:
+        return ListOptions(vocabulary=listed).vocabulary
+    except ValueError:
+        raise wrong from None
+
+
+def _refuse_numbers(name: str, rows: list[list[str]]) -> None:
+    """Ids, counts or pandas' index would be taken for terms or synonyms."""
+    columns = list(zip(*rows, strict=False))
+    if len(rows) > 1 and len(columns) > 1:
+        for column in columns:
+            if all(map(_NUMBER.fullmatch, column)) and all(column[1:]):
+                raise KpeError(
+                    f"{name} has a column of numbers, and no header to say what they are. "
+                    "Add one, and name the column of terms: term."
+                )
 
 
 def _to_terms(name: str, header: Sequence[str], table: pa.ListArray) -> TermList:
@@ -201,7 +258,8 @@ def _separator(suffix: str, lines: pa.StringArray) -> str:
     commas = sum(bool(_BARE_COMMA.search(line)) for line in sample)
     if sum(";" in line for line in sample) > commas:
         return ";"
-    return "," if suffix == ".csv" or 2 * commas > len(sample) else ""
+    is_one_run = len(sample) == 1 and sample[0].count(", ") > 1  # thanks, please, good morning
+    return "," if suffix == ".csv" or is_one_run or 2 * commas > len(sample) else ""
 
 
 def _unquoted(cell: str) -> str:
@@ -217,7 +275,10 @@ def _typed_table(location: Location) -> tuple[list[str], pa.ListArray]:
     except NoTextColumn as error:
         records, header = [], list(error.names)
     if _term_column(header) is None:
-        raise KpeError(f"{location} has no column named term. It has: {', '.join(header)[:300]}.")
+        raise KpeError(
+            f"{location} has no column named term. It has: {', '.join(header)[:300]}.\n"
+            "Give the column of terms that heading."
+        )
     return header, _table([_as_cell(record.get(name)) for name in header] for record in records)
 
 

@@ -1,4 +1,5 @@
 import gzip
+import json
 
 import pandas as pd
 import pytest
@@ -48,6 +49,35 @@ def test_a_plain_list_has_one_term_a_line(name, top, tmp_path):
     assert list(read(tmp_path / name)) == terms
 
 
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (["ferry", "night train"], {"ferry": [], "night train": []}),
+        ({"stopwords": ["ferry", "night train"]}, {"ferry": [], "night train": []}),
+        (TERMS, TERMS),
+        ({"product": ["item"], "ferry": "boat"}, {"product": ["item"], "ferry": ["boat"]}),
+        ({"term": "ferry", "synonyms": ["boat"]}, {"ferry": ["boat"]}),
+        ([{"term": "ferry", "synonyms": ["boat"]}], {"ferry": ["boat"]}),
+    ],
+)
+def test_json(content, expected, tmp_path):
+    for indent, encoding in [(None, "utf-8"), (2, "utf-8-sig")]:
+        (tmp_path / "terms.json").write_text(json.dumps(content, indent=indent), encoding)
+        assert read(tmp_path / "terms.json") == expected
+
+
+def test_stop_phrases_on_one_line(tmp_path):
+    (tmp_path / "stop.txt").write_text("thanks, night train, sea fog\n")
+    extractor = kpe_spark.load("tfidf", stop_phrases=tmp_path / "stop.txt")
+    assert [it.key for it in extractor.extract(["A night train in the rain"])[0]] == ["rain"]
+
+
+def test_a_format_that_is_no_table_is_refused(tmp_path):
+    (tmp_path / "terms.yaml").write_text("- ferry\n- night train\n")
+    with pytest.raises(kpe_spark.KpeError, match=r"cannot be read from a \.yaml file"):
+        kpe_spark.load(vocabulary=tmp_path / "terms.yaml")
+
+
 def test_a_stray_quote_swallows_no_rows(tmp_path):
     (tmp_path / "terms.csv").write_text('"big top,tent\nferry,boat\n')
     assert read(tmp_path / "terms.csv") == {'"big top': ["tent"], "ferry": ["boat"]}
@@ -71,7 +101,13 @@ def test_other_formats(tmp_path):
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "is not text"),
         (b"word " * 500, "limit is 1,000"),
         (gzip.compress(b"ferry\n" * 999)[:-12], "cannot be read"),
-        (b'{"id": 1, "colour": "red"}', "no column named term"),
+        (b'{"id": 1, "colour": "red"}\n' * 2, "no column named term"),
+        (b'{"term": ["ferry", "tram"], "synonyms": ["boat", ""]}', "not a JSON list"),
+        (b'{"term": {"0": "ferry"}}', "not a JSON list"),
+        (b'{"id": 1, "colour": "red"}', "not a JSON list"),
+        (b",0\n0,ferry\n1,night train\n", "column of numbers, and no header"),
+        (b"ferry\t120\nnight train\t7\n", "column of numbers, and no header"),
+        (b'["ferry", "night tr', "not a JSON list"),
     ],
 )
 def test_a_wrong_file_is_refused(content, message, tmp_path):
