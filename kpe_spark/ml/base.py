@@ -28,6 +28,7 @@ from kpe_spark.record import DEFAULT_FIELDS
 
 _NOTE = "kpeSpark"
 _ABOUT_A_DOCUMENT = ("id", "namespace", "kind", "lang", "year", "created_at", "updated_at")
+_TEXT_TYPES = ("string", "varchar", "char", "array", "struct", "void")
 
 
 class Held(NamedTuple):
@@ -91,16 +92,23 @@ class KeyphraseStage(Params, DefaultParamsWritable, DefaultParamsReadable):
         one, several = self._value("input_col"), self._value("input_cols")
         if one and several:
             raise KpeError("set either inputCol or inputCols, not both.")
-        if missing := [it for it in ([one] if one else several or ()) if it not in frame.columns]:
-            raise KpeError(
-                f"there is no column {missing[0]}. There are: {', '.join(frame.columns)}."
-            )
+        for name in [one] if one else several or ():
+            _check_column(frame, name)
         if not one:
             return [column(name) for name in extractor.columns(several or frame.columns)]
         if isinstance(kind := frame.schema[one].dataType, StructType):
             return [column(one)[name].alias(name) for name in extractor.columns(kind.names)]
         fields = field_names(extractor.options.fields)
         return [column(one).alias("text" if "text" in fields else fields[0])]
+
+
+def _check_column(frame: DataFrame, name: str) -> None:
+    """On a worker, the same fault would come wrapped in a stack trace."""
+    if name not in frame.columns:
+        raise KpeError(f"there is no column {name}. There are: {', '.join(frame.columns)}.")
+    kind = frame.schema[name].dataType
+    if kind.typeName() not in _TEXT_TYPES and name not in _ABOUT_A_DOCUMENT:
+        raise KpeError(f"the column {name} holds {kind.simpleString()}. Name a column of text.")
 
 
 def parts_of(extractor: Extractor) -> dict[str, Part]:

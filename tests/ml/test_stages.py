@@ -99,6 +99,12 @@ def test_a_mistake_is_met_before_any_job(frame, params, message):
         KeyphraseExtractor(**params).transform(frame)
 
 
+@pytest.mark.parametrize("params", [{"inputCol": "likes"}, {"inputCols": ["text", "likes"]}])
+def test_a_column_that_is_not_text_is_refused_on_the_driver(frame, params):
+    with pytest.raises(kpe_spark.KpeError, match="the column likes holds int"):
+        KeyphraseExtractor(**params).transform(frame.withColumn("likes", F.lit(3)))
+
+
 def test_the_fitted_table_is_that_of_kpe_idf(frame, files):
     model = KeyphraseIDF(inputCol="text").fit(frame)
     assert isinstance(model, KeyphraseIDFModel)
