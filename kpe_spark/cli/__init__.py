@@ -3,6 +3,8 @@
 These modules import the pipelines only once a command runs, so that `--help` is quick.
 """
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -38,6 +40,8 @@ COMMANDS: list[Callable[..., None]] = [
     expand,
 ]
 
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
 app = typer.Typer(
     help="Keyphrases for millions of posts or papers, on Apache Spark.",
     no_args_is_help=True,
@@ -51,6 +55,9 @@ for command in COMMANDS:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit: 0 if it succeeded, 1 if it failed, 2 if it was misspelt."""
+    # Searching the libraries for cycles, as they load and at exit, takes a third of a short run.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="kpe")
     except (KpeError, OSError) as error:
