@@ -1,8 +1,9 @@
 """Chosen spans as an Arrow column of keyphrases, and that column as Python objects."""
 
+import functools
 import gc
 from collections.abc import Iterable
-from itertools import chain, islice, repeat
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,9 @@ import pandas as pd
 import pyarrow as pa
 
 from kpe_spark.columnar import strings
+from kpe_spark.columnar.jit import kernel
+from kpe_spark.columnar.strings import Strings
+from kpe_spark.keyphrase_lists import append_lists
 from kpe_spark.notebook import document_html, results_html
 from kpe_spark.rankers.selection import Chosen
 from kpe_spark.record import (
@@ -20,7 +24,8 @@ from kpe_spark.record import (
 )
 from kpe_spark.sections import BODY_FIELDS
 from kpe_spark.text.analysis import Analysis
-from kpe_spark.text.spans import spell
+from kpe_spark.text.spans import Spans, spell
+from kpe_spark.text.tokens import Tokens
 
 _DOCUMENTS_SHOWN = 20
 _COLUMN_TYPES = {"score": "float64", "item": "Int32", "start": "int32", "end": "int32"}
@@ -65,26 +70,51 @@ class Results(list[Keyphrases]):
 
 def to_column(batch: Analysis, chosen: Chosen) -> pa.ListArray:
     spelling, spans, passage, scores, terms = chosen
-    passages, tokens = batch.passages, spelling.tokens
-    items, bases = passages.items.take(passage), passages.bases.take(passage)
-    fields = passages.fields.take(passage)
+    passages = batch.passages
+    fields = passages.fields
     if not BODY_FIELDS.keys().isdisjoint(passages.field_names):
-        cut_from_sections = passages.within(tuple(BODY_FIELDS)).take(passage) & (items >= 0)
-        fields[cut_from_sections] = len(passages.field_names)
+        cut_from_sections = passages.within(tuple(BODY_FIELDS)) & (passages.items >= 0)
+        fields = np.where(cut_from_sections, len(passages.field_names), fields)
+    items, bases = passages.items.take(passage), passages.bases.take(passage)
+    starts, ends = _places(batch.text.positions, spelling.tokens, spans, bases)
     columns = [
         strings.to_arrow(spell(spelling, spans, False)),
         strings.to_arrow(spell(spelling, spans, True)),
-        pa.array(scores),
-        pa.array([*passages.field_names, "sections"], pa.string()).take(fields),
-        pa.array(items, mask=items < 0),
-        pa.array(bases + batch.text.positions.take(tokens.starts.take(spans.starts))),
-        pa.array(bases + batch.text.positions.take(tokens.ends.take(spans.ends - 1))),
+        _numbers(scores),
+        strings.to_arrow(strings.take(_names(passages.field_names), fields.take(passage))),
+        _numbers(items, present=items >= 0),
+        _numbers(starts),
+        _numbers(ends),
     ]
     kind = KEYPHRASES_TYPE
     if terms is not None:
         columns, kind = [*columns, terms], VOCABULARY_KEYPHRASES_TYPE
     keyphrases = pa.StructArray.from_arrays(columns, type=kind.value_type)
     return pa.ListArray.from_arrays(spans.offsets, keyphrases, kind)
+
+
+@functools.cache
+def _names(fields: tuple[str, ...]) -> Strings:
+    return strings.from_list([*fields, "sections"])
+
+
+@kernel
+def _places(
+    positions: np.ndarray, tokens: Tokens, spans: Spans, bases: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where each span starts and ends in its field or item, in code points."""
+    starts, ends = bases.copy(), bases.copy()
+    for span in range(len(bases)):
+        starts[span] += positions[tokens.starts[spans.starts[span]]]
+        ends[span] += positions[tokens.ends[spans.ends[span] - 1]]
+    return starts, ends
+
+
+def _numbers(values: np.ndarray, present: np.ndarray | None = None) -> pa.Array:
+    """As `pa.array`, in a fraction of its time."""
+    validity = None if present is None else pa.py_buffer(np.packbits(present, bitorder="little"))
+    kind = pa.from_numpy_dtype(values.dtype)
+    return pa.Array.from_buffers(kind, len(values), [validity, pa.py_buffer(values)])
 
 
 def to_objects(
@@ -99,17 +129,12 @@ def to_objects(
         results = Results()
         results._kind = item
         for records, columns in batches:
-            documents = chain.from_iterable(_to_lists(column, item) for column in columns)
-            for row, document in enumerate(documents):
+            first = len(results)
+            for column in columns:
+                append_lists(results, column, Keyphrases, item)
+            for row, document in enumerate(results[first:]):
                 document._records, document._row = records, row
-                results.append(document)
         return results
     finally:
         if collecting:
             gc.enable()
-
-
-def _to_lists(column: pa.ListArray, item: type[Keyphrase]) -> Iterable[Keyphrases]:
-    values = [field.to_pylist() for field in column.values.flatten()]
-    flat = map(tuple.__new__, repeat(item), zip(*values, strict=True))
-    return map(Keyphrases, map(islice, repeat(flat), np.diff(column.offsets).tolist()))

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from kpe_spark.columnar.hashing import find_slot
-from kpe_spark.columnar.jit import kernel
+from kpe_spark.columnar.hashing import find_slot, first_slot
+from kpe_spark.columnar.jit import kernel, step
+from kpe_spark.columnar.simd import AHEAD, empty_aligned, prefetch
 from kpe_spark.columnar.strings import Strings
 
 
@@ -12,14 +13,14 @@ class GrowingArray:
 
     def __init__(self, first: np.ndarray, expected: int = 0) -> None:
         """Room for `expected` rows is set aside at once. It takes memory only as it fills."""
-        self._buffer = np.empty((expected, *first.shape[1:]), first.dtype)
+        self._buffer = empty_aligned((expected, *first.shape[1:]), first.dtype)
         self.values = self._buffer[:0]
         self.append(first)
 
     def append(self, rows: np.ndarray) -> None:
         used, needed = len(self.values), len(self.values) + len(rows)
         if needed > len(self._buffer):
-            self._buffer = np.empty((2 * needed, *rows.shape[1:]), self.values.dtype)
+            self._buffer = empty_aligned((2 * needed, *rows.shape[1:]), self.values.dtype)
             self._buffer[:used] = self.values
         self._buffer[used:needed] = rows
         self.values = self._buffer[:needed]
@@ -75,10 +76,19 @@ class Numbering:
         return numbering
 
 
+@step
+def _look_ahead(slots: np.ndarray, slot_numbers: np.ndarray, hashes: np.ndarray, i: int) -> None:
+    """A large table is mostly out of the cache, so ask early for a slot that is needed soon."""
+    slot = first_slot(len(slots), hashes[min(i + AHEAD, len(hashes) - 1)])
+    prefetch(slots, slot)
+    prefetch(slot_numbers, slot)
+
+
 @kernel
 def _find(slots: np.ndarray, slot_numbers: np.ndarray, hashes: np.ndarray) -> np.ndarray:
     numbers = np.empty(len(hashes), np.int32)
     for i in range(len(hashes)):
+        _look_ahead(slots, slot_numbers, hashes, i)
         numbers[i] = slot_numbers[find_slot(slots, len(slots), hashes[i])]
     return numbers
 
@@ -91,6 +101,7 @@ def _number(
     new = np.empty(len(hashes), np.int32)
     added = 0
     for i in range(len(hashes)):
+        _look_ahead(slots, slot_numbers, hashes, i)
         slot = find_slot(slots, len(slots), hashes[i])
         if slots[slot] != hashes[i]:
             slots[slot] = hashes[i]

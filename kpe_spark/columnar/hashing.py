@@ -6,10 +6,12 @@ Stored tables hold these hashes, so the function is part of their formats.
 import numpy as np
 
 from kpe_spark.columnar.jit import kernel, step
+from kpe_spark.columnar.simd import eight_bytes
 from kpe_spark.columnar.strings import Strings
 
 SEED = np.uint64(0xCBF29CE484222325)
 NO_HASH = np.uint64(0)
+_LOW_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
 
 
 @step
@@ -38,6 +40,22 @@ def hash_bytes(data: np.ndarray, start: int, end: int) -> np.uint64:
     return finish(add_bytes(SEED, data, start, end))
 
 
+@step
+def _add_eight(state: np.uint64, data: np.ndarray, start: int, end: int) -> np.uint64:
+    return finish(state ^ (eight_bytes(data, start) & _LOW_BYTES[min(max(end - start, 0), 8)]))
+
+
+@step
+def quick_hash(data: np.ndarray, start: int, end: int) -> np.uint64:
+    """Another hash, which is never stored. It reads up to 16 bytes past `end`."""
+    state = SEED * np.uint64(end - start)
+    while True:
+        state = _add_eight(_add_eight(state, data, start, end), data, start + 8, end)
+        start += 16
+        if start >= end:
+            return state
+
+
 @kernel
 def hash_strings(strings: Strings) -> np.ndarray:
     hashes = np.empty(len(strings.offsets) - 1, np.uint64)
@@ -56,12 +74,18 @@ def table_size(items: int) -> int:
 
 
 @step
+def first_slot(size: int, value: np.uint64) -> np.uint64:
+    return np.uint64(value) & np.uint64(size - 1)
+
+
+@step
 def find_slot(slots: np.ndarray, size: int, value: np.uint64) -> int:
     """The slot among the first `size` that holds `value`, or the empty one where it belongs."""
-    slot = int(np.int64(value) & (size - 1))
-    while slots[slot] != value and slots[slot] != NO_HASH:
-        slot = (slot + 1) & (size - 1)
-    return slot
+    slot = first_slot(size, value)
+    # One test for both ends of the search, since no processor can predict which it will be.
+    while min(slots[slot] ^ value, slots[slot]) != NO_HASH:
+        slot = first_slot(size, slot + np.uint64(1))
+    return int(np.int64(slot))
 
 
 @step

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kpe_spark.columnar.jit import kernel
-from kpe_spark.columnar.simd import add_two_rows, load, paired_rows, store
+from kpe_spark.columnar.simd import add_two_rows, aligned, load, paired_rows, store
 
 BLOCK = 32  # A layer's width is a multiple of this.
 _TOGETHER = 4
@@ -26,9 +26,8 @@ class Layer(NamedTuple):
     ) -> "Layer":
         """`weight` is inputs by outputs. It is laid out in the order in which it is read."""
         blocks = np.hsplit(weight, weight.shape[1] // BLOCK)
-        return cls(
-            np.stack([paired_rows(it) for it in blocks]), bias.astype(np.int32), shift, *limits
-        )
+        paired = aligned(np.stack([paired_rows(it) for it in blocks]))
+        return cls(paired, bias.astype(np.int32), shift, *limits)
 
 
 @kernel

@@ -5,6 +5,7 @@ cost. Arrays here are contiguous and indexed flat, and nothing checks their boun
 in the order of the calls, so floats come out the same in any batch and on any processor.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,9 @@ from numba.core import cgutils
 from numba.extending import models, register_model
 
 from kpe_spark.columnar.jit import intrinsic
+
+_CACHE_LINE = 64
+AHEAD = 24  # How many look-ups early a prefetch must come, for memory to answer in time.
 
 
 class Lanes(types.Type):
@@ -35,6 +39,45 @@ def _pointer(context: Any, builder: Any, kinds: Any, values: Any, width: int) ->
     index = context.cast(builder, values[1], kinds[1], types.intp)
     vector = ir.VectorType(context.get_data_type(kinds[0].dtype), width)
     return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
+
+
+def _call(builder: Any, name: str, result: Any, arguments: list[Any]) -> Any:
+    kind = ir.FunctionType(result, [it.type for it in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+def _in_every_lane(builder: Any, value: Any, width: int) -> Any:
+    first_lane = builder.insert_element(
+        ir.VectorType(value.type, width)(None), value, ir.IntType(32)(0)
+    )
+    return builder.shuffle_vector(
+        first_lane, first_lane, ir.VectorType(ir.IntType(32), width)(None)
+    )
+
+
+def empty_aligned(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """An array that begins on a cache line. A load that straddles two takes twice as long."""
+    room = np.empty(math.prod(shape) * dtype.itemsize + _CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, room, -room.ctypes.data % _CACHE_LINE)
+
+
+def aligned(array: np.ndarray) -> np.ndarray:
+    copy = empty_aligned(array.shape, array.dtype)
+    copy[...] = array
+    return copy
+
+
+@intrinsic
+def prefetch(_: Any, source: Any, at: Any) -> Any:
+    """Start to bring `source[at]` into the cache, without waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _pointer(context, builder, signature.args, values, 1)
+        for_reading, to_keep, as_data = map(ir.IntType(32), (0, 3, 1))
+        arguments = [builder.bitcast(address, cgutils.voidptr_t), for_reading, to_keep, as_data]
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), arguments)
+
+    return types.none(source, at), generate
 
 
 @intrinsic
@@ -75,9 +118,7 @@ def add_scaled(_: Any, lanes: Any, source: Any, at: Any, scale: Any) -> Any:
         if source.dtype != lanes.dtype:
             terms = (builder.sitofp if floats else builder.sext)(terms, sums.type)
         factor = context.cast(builder, values[3], scale, lanes.dtype)
-        first_lane = builder.insert_element(sums.type(None), factor, ir.IntType(32)(0))
-        every_lane = ir.VectorType(ir.IntType(32), lanes.width)(None)
-        factors = builder.shuffle_vector(first_lane, first_lane, every_lane)
+        factors = _in_every_lane(builder, factor, lanes.width)
         add, multiply = (builder.fadd, builder.fmul) if floats else (builder.add, builder.mul)
         return add(sums, multiply(factors, terms))
 
@@ -87,7 +128,7 @@ def add_scaled(_: Any, lanes: Any, source: Any, at: Any, scale: Any) -> Any:
 def paired_rows(matrix: np.ndarray) -> np.ndarray:
     """A matrix as `add_two_rows` reads it: int16, with rows 2i and 2i + 1 interleaved."""
     rows, width = matrix.shape
-    return np.ascontiguousarray(matrix.reshape(rows // 2, 2, width).transpose(0, 2, 1), np.int16)
+    return aligned(matrix.reshape(rows // 2, 2, width).transpose(0, 2, 1).astype(np.int16))
 
 
 @intrinsic
@@ -136,11 +177,34 @@ def dot(_: Any, lanes: Any, source: Any) -> Any:
         address = _pointer(context, builder, (source, types.intp), (values[1], start), lanes.width)
         wide = ir.VectorType(ir.IntType(32), lanes.width)
         factors = (builder.sext(it, wide) for it in (values[0], builder.load(address, align=1)))
-        add_up = cgutils.get_or_insert_function(
-            builder.module,
-            ir.FunctionType(wide.element, [wide]),
-            f"llvm.vector.reduce.add.v{lanes.width}i32",
-        )
-        return builder.call(add_up, [builder.mul(*factors)])
+        add_up = f"llvm.vector.reduce.add.v{lanes.width}i32"
+        return _call(builder, add_up, wide.element, [builder.mul(*factors)])
 
     return types.int32(lanes, source), generate
+
+
+@intrinsic
+def first_between(_: Any, lanes: Any, least: Any, most: Any) -> Any:
+    """The first of some unsigned lanes with `least <= lane <= most`, or `len(lanes)`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        low, high = (
+            _in_every_lane(builder, context.cast(builder, value, kind, lanes.dtype), lanes.width)
+            for value, kind in zip(values[1:], (least, most), strict=True)
+        )
+        inside = builder.icmp_unsigned("<=", builder.sub(values[0], low), builder.sub(high, low))
+        first = builder.cttz(builder.bitcast(inside, ir.IntType(lanes.width)), cgutils.false_bit)
+        return builder.zext(first, cgutils.intp_t)
+
+    return types.intp(lanes, least, most), generate
+
+
+@intrinsic
+def eight_bytes(_: Any, data: Any, at: Any) -> Any:
+    """`data[at:at + 8]` as one number, of which the first byte is the lowest."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lanes = builder.load(_pointer(context, builder, signature.args, values, 8), align=1)
+        return builder.bitcast(lanes, ir.IntType(64))
+
+    return types.uint64(data, at), generate

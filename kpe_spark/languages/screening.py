@@ -4,7 +4,6 @@ import functools
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
 
 from kpe_spark.columnar import strings
 from kpe_spark.columnar.growing import Numbering
@@ -55,7 +54,7 @@ def _evidence(words: Words) -> np.ndarray:
     foreign, neutral = _word_lists()
     is_stop, is_foreign = words.traits & STOP != 0, foreign.find(hashes) >= 0
     sizes = np.diff(words.lower.offsets)
-    lengths = pc.utf8_length(strings.to_arrow(words.lower)).to_numpy()
+    lengths = strings.lengths(words.lower)
     # "die" and "man" are English too. The English table has "de" and "la" only from names.
     is_shared = is_stop | ((idf < _VERY_COMMON) & (lengths > 2))
     cases = {

@@ -15,6 +15,7 @@ from kpe_spark.text.spans import Phrases, Spans, Spelling, key_range, spelling_o
 # Rounding makes ties of scores that differ only by the order in which they were added up.
 DECIMALS = 6
 _LONGEST_PART = 5
+_OUT = -np.inf
 _IGNORED = np.isin(np.arange(256), list(b" -_.'"))
 
 
@@ -56,21 +57,43 @@ def best_phrases(
     return chosen, Spans(starts.take(chosen), ends.take(chosen), offsets), scores.take(chosen)
 
 
-@step
-def _better(scores: np.ndarray, one: int, other: int) -> bool:
-    return (scores[one] > scores[other]) | ((scores[one] == scores[other]) & (one < other))
+class _Tournament(NamedTuple):
+    """Place `p` holds the better of places `2p` and `2p + 1`, or the earlier, so 1 holds the best.
+
+    Unlike a heap, it has no branch for the processor to guess wrongly.
+    """
+
+    phrases: np.ndarray
+    scores: np.ndarray
 
 
 @step
-def _sink(heap: np.ndarray, size: int, at: int, scores: np.ndarray) -> None:
-    sinking = heap[at]
-    while 2 * at + 1 < size:
-        child = 2 * at + 1
-        child += child + 1 < size and _better(scores, heap[child + 1], heap[child])
-        if not _better(scores, heap[child], sinking):
-            break
-        heap[at], at = heap[child], child
-    heap[at] = sinking
+def _play(tournament: _Tournament, place: int) -> None:
+    phrases, scores = tournament
+    left = np.uint64(2 * place)
+    winner = left + np.uint64(scores[left + np.uint64(1)] > scores[left])
+    phrases[np.uint64(place)], scores[np.uint64(place)] = phrases[winner], scores[winner]
+
+
+@step
+def _enter(tournament: _Tournament, scores: np.ndarray, first: int, end: int) -> int:
+    """Play off the phrases `first:end`, and give the place at which the first stands."""
+    start = table_size(end - first) // 2
+    for place in range(start):
+        score = scores[min(first + place, end - 1)]
+        tournament.phrases[start + place] = first + place
+        tournament.scores[start + place] = score if first + place < end and score > _OUT else _OUT
+    for place in range(start - 1, 0, -1):
+        _play(tournament, place)
+    return start
+
+
+@step
+def _withdraw(tournament: _Tournament, place: int) -> None:
+    tournament.scores[place] = _OUT
+    while place > 1:
+        place >>= 1
+        _play(tournament, place)
 
 
 @step
@@ -119,27 +142,27 @@ def _select(
     starts, ends, documents = phrases.spans
     chosen = np.empty(len(scores), np.int32)
     offsets = np.zeros(len(documents), np.int32)
-    heap = np.empty(longest_run(documents), np.uint32)
+    places = table_size(longest_run(documents))
+    tournament = _Tournament(np.empty(places, np.int32), np.empty(places))
     seen = np.empty(0, np.uint64)
     count = 0
     for document in range(len(documents) - 1):
-        waiting, longest, most = 0, 1, top
-        for phrase in range(documents[document], documents[document + 1]):
-            heap[waiting] = phrase
-            waiting += scores[phrase] > -np.inf
+        first, end, longest, most = documents[document], documents[document + 1], 1, top
+        offsets[document + 1] = count
+        if first == end:
+            continue
+        for phrase in range(first, end):
             most += removed[phrase]
             longest = max(longest, ends[phrase] - starts[phrase])
-        for at in range(waiting // 2 - 1, -1, -1):
-            _sink(heap, waiting, at, scores)
-        size = table_size(min(most, waiting) * (1 + longest * min(longest, _LONGEST_PART)))
+        size = table_size(min(most, end - first) * (1 + longest * min(longest, _LONGEST_PART)))
         if size > len(seen):
             seen = np.empty(size, np.uint64)
         for slot in range(size):
             seen[slot] = NO_HASH
-        while waiting and count - offsets[document] < top:
-            best, waiting = heap[0], waiting - 1
-            heap[0] = heap[waiting]
-            _sink(heap, waiting, 0, scores)
+        start = _enter(tournament, scores, first, end)
+        while tournament.scores[1] > _OUT and count - offsets[document] < top:
+            best = tournament.phrases[1]
+            _withdraw(tournament, start + best - first)
             if near_duplicates or _admit(spelling, phrases, best, seen, size):
                 chosen[count] = best
                 count += not removed[best]

@@ -51,21 +51,19 @@ def _link(terms: Groups, flags: np.ndarray, documents: np.ndarray, window: int) 
     most = terms.counts.sum() * (window - 1)
     sources, targets = np.empty(most, np.uint32), np.empty(most, np.uint32)
     offsets = np.zeros(len(documents), np.int64)
-    sentence = np.empty(longest_run(documents), np.int32)
+    words = np.empty(longest_run(documents), np.int32)
+    sentences = np.empty(len(words), np.int32)
     count = 0
     for document in range(len(documents) - 1):
-        seen = 0
-        for token in range(documents[document], documents[document + 1]):
-            if flags[token] & OPENS_SENTENCE:
-                seen = 0
-            term = terms.of[token]
-            if term < 0:
-                continue
-            for earlier in range(max(0, seen - window + 1), seen):
-                sources[count], targets[count] = sentence[earlier], term
-                count += sentence[earlier] != term
-            sentence[seen] = term
-            seen += 1
+        seen = sentence = 0
+        for token in range(np.uint32(documents[document]), np.uint32(documents[document + 1])):
+            sentence += flags[token] & OPENS_SENTENCE
+            words[seen], sentences[seen] = terms.of[token], sentence
+            seen += terms.of[token] >= 0
+        for word in range(1, seen):
+            for earlier in range(max(0, word - window + 1), word):
+                sources[count], targets[count] = words[earlier], words[word]
+                count += (words[earlier] != words[word]) & (sentences[earlier] == sentences[word])
         offsets[document + 1] = count
     return Edges(sources[:count], targets[:count], offsets)
 

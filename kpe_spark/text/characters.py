@@ -34,7 +34,7 @@ _BY_CHARACTER = {
 # Thai, Lao, Myanmar, Khmer, kana and Han have no spaces: a run of them is a clause, not a word.
 _UNSPACED = [(0xE00, 0xF00), (0x1000, 0x10A0), (0x1780, 0x1800), (0x3005, 0xA000), (0xF900, 0xFB00)]
 _CLASSIFIED = 0x20000
-_PADDING = 16
+_PADDING = 32  # Kernels read 16 bytes at a time, from a little past the last END.
 
 
 class Text(NamedTuple):

@@ -8,8 +8,6 @@ import functools
 import unicodedata
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from kpe_spark.columnar import strings
 from kpe_spark.columnar.growing import Numbering
@@ -89,14 +87,32 @@ def keys_of(words: list[str]) -> list[str]:
 
 def lower_case(words: Strings) -> Strings:
     """Lower case, with one spelling for accents, ligatures, apostrophes and hyphens."""
-    written = strings.to_arrow(words)
-    unusual = pc.invert(pc.string_is_ascii(written))
+    lower, unusual = _lower_ascii(words)
+    if not len(unusual):
+        return lower
     plain = [
         unicodedata.normalize("NFKC", word).lower().translate(PLAIN_SIGNS)
-        for word in written.filter(unusual).to_pylist()
+        for word in strings.to_list(strings.take(words, unusual))
     ]
-    lower = pc.replace_with_mask(pc.ascii_lower(written), unusual, pa.array(plain, pa.string()))
-    return strings.from_arrow(lower)
+    rows = np.arange(len(words.offsets) - 1, dtype=np.int32)
+    rows[unusual] = len(rows) + np.arange(len(unusual))
+    return strings.take(strings.concatenate(lower, strings.from_list(plain)), rows)
+
+
+@kernel
+def _lower_ascii(words: Strings) -> tuple[Strings, np.ndarray]:
+    """With the words that are not all ASCII."""
+    data, offsets = words.data[words.offsets[0] : words.offsets[-1]].copy(), words.offsets.copy()
+    offsets -= words.offsets[0]
+    for at in range(len(data)):
+        data[at] |= 0x20 * (ord("A") <= data[at] <= ord("Z"))
+    is_unusual, word = np.zeros(len(offsets), np.bool_), 0
+    for at in range(len(data)):
+        if data[at] >= 0x80:
+            while offsets[word + 1] <= at:
+                word += 1
+            is_unusual[word] = True
+    return Strings(data, offsets), np.flatnonzero(is_unusual).astype(np.int32)
 
 
 def singular(lower: Strings) -> Strings:

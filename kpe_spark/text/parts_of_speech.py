@@ -14,14 +14,8 @@ from safetensors.numpy import load_file
 from kpe_spark.columnar.growing import Numbering
 from kpe_spark.columnar.hashing import NO_HASH, SEED, add_byte, add_bytes, finish
 from kpe_spark.columnar.jit import kernel, step
-from kpe_spark.columnar.simd import (
-    add_scaled,
-    add_two_rows,
-    load,
-    paired_rows,
-    positive_part,
-    store,
-)
+from kpe_spark.columnar.layers import BLOCK, Layer, apply
+from kpe_spark.columnar.simd import add_scaled, load, positive_part, prefetch, store
 from kpe_spark.models import BUNDLED
 from kpe_spark.text.keys import last_part_start
 from kpe_spark.text.tokens import OPENS_SENTENCE
@@ -37,8 +31,8 @@ UNTAGGED = len(TAGS)
 
 WINDOW, VECTOR, HIDDEN, ATTRIBUTES = 5, 48, 48, 12
 TAG_LANES = 32
-_SHARES = WINDOW * HIDDEN
-_BLOCK = 16  # LLVM finds the instruction for add_two_rows only at a power of two
+_SHARES = -(-WINDOW * HIDDEN // BLOCK) * BLOCK
+_AHEAD, _AT_ONCE = 8, 128  # tokens
 PROJECTION_SHIFT = 8
 WEIGHTS_FILE = BUNDLED / "parts-of-speech" / "weights.safetensors"
 
@@ -59,20 +53,28 @@ class Weights(NamedTuple):
 
 class Tagger:
     def __init__(self, weights: Weights) -> None:
-        self._weights = weights._replace(
-            projection=paired_rows(weights.projection), output=paired_rows(weights.output)
+        projection = np.pad(weights.projection, [(0, 0), (0, _SHARES - WINDOW * HIDDEN)])
+        self._projection = Layer.of(
+            projection, np.zeros(_SHARES), PROJECTION_SHIFT, _range_of(np.int16)
         )
+        self._output = Layer.of(weights.output, weights.output_bias, 0, _range_of(np.int32))
+        self._vectors, self._hidden_bias = weights.vectors, weights.hidden_bias
         self._rows = Numbering.of(weights.attributes)
 
     def describe(self, words: Words) -> np.ndarray:
         """What each word adds to the hidden layer: a column for the word table."""
-        return _project(self._rows.find(attributes(words)), self._weights)
+        return _project(self._rows.find(attributes(words)), self._vectors, self._projection)
 
     def tag(
         self, shares: np.ndarray, ids: np.ndarray, flags: np.ndarray, wanted: np.ndarray
     ) -> np.ndarray:
         """A tag for each wanted token, and UNTAGGED for the others."""
-        return _tag(shares, windows(ids, flags), wanted, self._weights)
+        chosen = wanted.nonzero()[0]
+        return _tag(shares, windows(ids, flags), chosen, self._hidden_bias, self._output)
+
+
+def _range_of(kind: type[np.integer]) -> tuple[int, int]:
+    return np.iinfo(kind).min, np.iinfo(kind).max
 
 
 @functools.cache
@@ -124,27 +126,16 @@ def attributes(words: Words) -> np.ndarray:
 
 
 @kernel
-def _project(rows: np.ndarray, weights: Weights) -> np.ndarray:
+def _project(rows: np.ndarray, by_attribute: np.ndarray, projection: Layer) -> np.ndarray:
     vectors = np.zeros((len(rows), VECTOR), np.int16)
     for word in range(len(rows)):
         sums = load(vectors, word * VECTOR, VECTOR)
         for i in range(ATTRIBUTES):
             row = rows[word, i]
-            sums = add_scaled(sums, weights.vectors, max(row, 0) * VECTOR, row >= 0)
+            sums = add_scaled(sums, by_attribute, max(row, 0) * VECTOR, row >= 0)
         store(vectors, word * VECTOR, sums)
     shares = np.empty((len(rows), _SHARES), np.int16)
-    totals, zeros = np.empty(_SHARES, np.int32), np.zeros(_BLOCK, np.int32)
-    for word in range(len(rows)):
-        for block in range(0, len(totals), _BLOCK):
-            products = load(zeros, 0, _BLOCK)
-            for i in range(0, vectors.shape[1], 2):
-                at = i * _SHARES + 2 * block
-                products = add_two_rows(
-                    products, weights.projection, at, vectors, word * VECTOR + i
-                )
-            store(totals, block, products)
-        for unit in range(len(totals)):
-            shares[word, unit] = totals[unit] >> PROJECTION_SHIFT
+    apply(projection, vectors, np.arange(len(rows)).reshape(-1, 1), shares)
     return shares
 
 
@@ -162,28 +153,39 @@ def windows(ids: np.ndarray, flags: np.ndarray) -> np.ndarray:
     return around
 
 
+@step
+def _share_at(around: np.ndarray, token: int, place: int) -> int:
+    return around[token, place] * _SHARES + place * HIDDEN
+
+
+@step
+def _add_shares(
+    shares: np.ndarray, around: np.ndarray, tokens: np.ndarray, bias: np.ndarray, hidden: np.ndarray
+) -> None:
+    """The hidden layer of as many `tokens` as it has room for."""
+    for i in range(min(len(hidden), len(tokens))):
+        sums, soon = load(bias, 0, HIDDEN), tokens[min(i + _AHEAD, len(tokens) - 1)]
+        for place in range(WINDOW):
+            prefetch(shares, _share_at(around, soon, place))
+            prefetch(shares, _share_at(around, soon, place) + HIDDEN - 1)
+            sums = add_scaled(sums, shares, _share_at(around, tokens[i], place), 1)
+        store(hidden, i * HIDDEN, positive_part(sums))
+
+
 @kernel
 def _tag(
-    shares: np.ndarray, around: np.ndarray, wanted: np.ndarray, weights: Weights
+    shares: np.ndarray, around: np.ndarray, chosen: np.ndarray, bias: np.ndarray, output: Layer
 ) -> np.ndarray:
     tags = np.full(len(around), UNTAGGED, np.uint8)
-    chosen = np.flatnonzero(wanted)
-    # A pass of its own, so that the processor waits for many words' rows at once.
-    hidden = np.empty((len(chosen), HIDDEN), np.int16)
-    for i, token in enumerate(chosen):
-        sums = load(weights.hidden_bias, 0, HIDDEN)
-        for place in range(WINDOW):
-            sums = add_scaled(sums, shares, around[token, place] * _SHARES + place * HIDDEN, 1)
-        store(hidden, i * HIDDEN, positive_part(sums))
-    scores = np.empty(TAG_LANES, np.int32)
-    for i, token in enumerate(chosen):
-        products = load(weights.output_bias, 0, TAG_LANES)
-        for unit in range(0, HIDDEN, 2):
-            at = unit * TAG_LANES
-            products = add_two_rows(products, weights.output, at, hidden, i * HIDDEN + unit)
-        store(scores, 0, products)
-        best = scores[0] * TAG_LANES
-        for tag in range(1, UNTAGGED):
-            best = max(best, scores[tag] * TAG_LANES + tag)
-        tags[token] = best & (TAG_LANES - 1)
+    hidden = np.empty((_AT_ONCE, HIDDEN), np.int16)
+    scores, rows = np.empty((_AT_ONCE, TAG_LANES), np.int32), np.arange(_AT_ONCE).reshape(-1, 1)
+    for first in range(0, len(chosen), _AT_ONCE):
+        count = min(_AT_ONCE, len(chosen) - first)
+        _add_shares(shares, around, chosen[first:], bias, hidden)
+        apply(output, hidden, rows[:count], scores)
+        for i in range(count):
+            best = scores[i, 0] * TAG_LANES
+            for tag in range(1, UNTAGGED):
+                best = max(best, scores[i, tag] * TAG_LANES + tag)
+            tags[chosen[first + i]] = best & (TAG_LANES - 1)
     return tags

@@ -7,11 +7,13 @@ nothing matches. Looking ahead is safe because every passage is followed by an E
 import numpy as np
 
 from kpe_spark.columnar.jit import step
+from kpe_spark.columnar.simd import first_between, load
 from kpe_spark.columnar.strings import packed
 from kpe_spark.text.characters import (
     APOSTROPHE,
     DIGIT,
     DOT,
+    END,
     HYPHEN,
     LOWER,
     PICTURE,
@@ -20,6 +22,8 @@ from kpe_spark.text.characters import (
     UPPER,
     Text,
 )
+
+_AT_ONCE = 16
 
 _DOMAINS = packed("com org net edu gov info app dev")
 _SCRIPT_ENDINGS = packed("js py")
@@ -51,11 +55,19 @@ def is_letter(text: Text, at: int) -> bool:
 
 
 @step
+def _find_class(text: Text, at: int, limit: int, least: int, most: int) -> int:
+    """The first byte of a class from `least` to `most`. The search may stop at or past `limit`."""
+    while True:
+        passed = first_between(load(text.classes, at, _AT_ONCE), least, most)
+        at += passed
+        if passed < _AT_ONCE or at >= limit:
+            return at
+
+
+@step
 def run_end(text: Text, at: int) -> int:
     """The end of a run of letters and digits."""
-    while in_word(text, at):
-        at += 1
-    return at
+    return _find_class(text, at, len(text.classes), TAIL + 1, END)
 
 
 @step
@@ -92,9 +104,7 @@ def _is_one_of(text: Text, start: int, end: int, words: np.ndarray) -> bool:
 
 @step
 def has_class(text: Text, start: int, end: int, wanted: int) -> bool:
-    while start < end and text.classes[start] != wanted:
-        start += 1
-    return start < end
+    return _find_class(text, start, end, wanted, wanted) < end
 
 
 @step
@@ -229,8 +239,7 @@ def word_end(text: Text, start: int) -> int:
 def _address_end(text: Text, at: int) -> int:
     """Up to white space, less the punctuation of the sentence around the address."""
     start = at
-    while text.classes[at] < PICTURE:
-        at += 1
+    at = _find_class(text, at, len(text.classes), PICTURE, END)
     while at - 1 > start and not in_word(text, at - 1) and text.data[at - 1] != ord("/"):
         at -= 1
     return at

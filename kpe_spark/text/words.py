@@ -5,11 +5,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
 
 from kpe_spark.columnar import strings
 from kpe_spark.columnar.growing import GrowingArray, GrowingStrings, Numbering
-from kpe_spark.columnar.hashing import hash_bytes, hash_strings
+from kpe_spark.columnar.hashing import hash_strings, quick_hash
 from kpe_spark.columnar.jit import kernel
 from kpe_spark.columnar.strings import Strings, copy_bytes
 from kpe_spark.text.characters import Text
@@ -51,7 +50,7 @@ def describe_words(written: Strings) -> Words:
     keys = singular(lower)
     stop_words, stop_traits, names = _special_words()
     stops = stop_words.find(hash_strings(lower))
-    one_letter = pc.utf8_length(strings.to_arrow(lower)).to_numpy() == 1
+    one_letter = strings.lengths(lower) == 1
     traits = np.where(stops >= 0, stop_traits[stops], ONE_LETTER * one_letter).astype(np.uint8)
     traits[names.find(hash_strings(written)) >= 0] = NAME_LIKE
     return Words(written, lower, keys, hash_strings(keys), traits)
@@ -130,7 +129,7 @@ def _hash_tokens(text: Text, tokens: Tokens, stand_ins: np.ndarray) -> np.ndarra
         start, end, kind = tokens.starts[token], tokens.ends[token], tokens.kinds[token]
         spelt = end - start <= LONGEST_NUMBER or tokens.flags[token] & IN_HASHTAG
         if kind < NUMBER or (kind == NUMBER and spelt):
-            hashes[token] = hash_bytes(text.data, start, end)
+            hashes[token] = quick_hash(text.data, start, end)
         else:
             hashes[token] = stand_ins[kind]
     return hashes

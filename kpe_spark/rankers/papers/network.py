@@ -3,9 +3,10 @@
 import numpy as np
 
 from kpe_spark.columnar.jit import kernel
-from kpe_spark.columnar.simd import add_scaled, load, positive_part, store
+from kpe_spark.columnar.simd import add_scaled, aligned, load, positive_part, store
 
 LANES = 64  # Every hidden layer's width is a multiple of this.
+_TOGETHER, _CACHED_ROWS = 4, 1024
 _BITS_OF_ONE = int(np.float32(1).view(np.int32))
 
 
@@ -14,14 +15,22 @@ class Network:
 
     def __init__(self, arrays: dict[str, np.ndarray], name: str) -> None:
         depth = sum(key.startswith(f"{name}.") for key in arrays) // 2
-        self._layers = [
+        *hidden, self._output = (
             (arrays[f"{name}.{i}.weight"], arrays[f"{name}.{i}.bias"]) for i in range(depth)
+        )
+        self._hidden = [
+            (aligned(np.stack(np.hsplit(weight, len(bias) // LANES))), bias)
+            for weight, bias in hidden
         ]
 
     def logits(self, inputs: np.ndarray) -> np.ndarray:
-        for weight, bias in self._layers[:-1]:
-            inputs = _hidden_layer(inputs, weight, bias)
-        return _output_layer(inputs, *self._layers[-1])
+        logits = np.empty(len(inputs), np.float32)
+        for first in range(0, len(inputs), _CACHED_ROWS):
+            rows = inputs[first : first + _CACHED_ROWS]
+            for blocks, bias in self._hidden:
+                rows = _hidden_layer(rows, blocks, bias)
+            logits[first : first + _CACHED_ROWS] = _output_layer(rows, *self._output)
+        return logits
 
 
 def logarithms(features: np.ndarray) -> np.ndarray:
@@ -45,15 +54,26 @@ def probabilities(logits: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _hidden_layer(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    width = len(bias)
-    outputs = np.empty((len(inputs), width), np.float32)
+def _hidden_layer(inputs: np.ndarray, blocks: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    """`blocks` holds the weights of LANES outputs after another."""
+    (count, size), width = inputs.shape, len(bias)
+    outputs = np.empty((count, width), np.float32)
     for block in range(0, width, LANES):
-        for row in range(len(inputs)):
-            sums = load(bias, block, LANES)
-            for i in range(inputs.shape[1]):
-                sums = add_scaled(sums, weight, i * width + block, inputs[row, i])
-            store(outputs, row * width + block, positive_part(sums))
+        # Four rows at a time, so that a weight is loaded once for four products.
+        for first in range(0, count, _TOGETHER):
+            of_a, of_b = first, min(first + 1, count - 1)
+            of_c, of_d = min(first + 2, count - 1), min(first + 3, count - 1)
+            a = b = c = d = load(bias, block, LANES)
+            for i in range(size):
+                at = block * size + i * LANES
+                a = add_scaled(a, blocks, at, inputs[of_a, i])
+                b = add_scaled(b, blocks, at, inputs[of_b, i])
+                c = add_scaled(c, blocks, at, inputs[of_c, i])
+                d = add_scaled(d, blocks, at, inputs[of_d, i])
+            store(outputs, of_a * width + block, positive_part(a))
+            store(outputs, of_b * width + block, positive_part(b))
+            store(outputs, of_c * width + block, positive_part(c))
+            store(outputs, of_d * width + block, positive_part(d))
     return outputs
 
 

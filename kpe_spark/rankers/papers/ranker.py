@@ -12,6 +12,7 @@ from kpe_spark.rankers.papers.statistics import Statistics
 from kpe_spark.rankers.ranking import Ranking, Setup
 from kpe_spark.text.analysis import Analysis
 from kpe_spark.text.spans import Phrases
+from kpe_spark.text.words import Words
 
 # Below this score, a phrase is not worth giving beside a longer one that holds it.
 _LIKELY = 0.12
@@ -39,7 +40,8 @@ class FirstStage:
         logits = self._network.logits(features)
         chances = probabilities(logits)
         chosen, lists = best = shortlist.draw_up(logits, found.spans.offsets)
-        words = shortlist.WordVectors(self._vectors, self._vector_rows.find(batch.key_hashes))
+        rows = batch.table.derive(self._find_vectors).take(batch.ids)
+        words = shortlist.WordVectors(self._vectors, rows)
         papers = shortlist.paper_vectors(words, layout, batch.documents)
         rivals = shortlist.Rivals(
             chances.take(chosen),
@@ -55,6 +57,9 @@ class FirstStage:
             papers[::3].repeat(np.diff(lists), axis=0),
         ]
         return SecondLook(found, chances, best, np.hstack(inputs))
+
+    def _find_vectors(self, words: Words) -> np.ndarray:
+        return self._vector_rows.find(words.key_hashes)
 
 
 class Papers:

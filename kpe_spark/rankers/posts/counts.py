@@ -7,6 +7,7 @@ price is that one look in 50,000 finds another run's code, and that a full bucke
 import numpy as np
 
 from kpe_spark.columnar.jit import kernel
+from kpe_spark.columnar.simd import AHEAD, prefetch
 
 BUCKETS, BUCKET_SIZE = 1 << 17, 8
 # A slot is 18 bits of the hash, and then the code. Code 0 is for a run that was not counted.
@@ -17,6 +18,8 @@ MOST_CODES = 1 << 14
 def find_codes(slots: np.ndarray, hashes: np.ndarray) -> np.ndarray:
     codes = np.empty(len(hashes), np.int64)
     for run, value in enumerate(hashes):
+        soon = hashes[min(run + AHEAD, len(hashes) - 1)] % np.uint64(BUCKETS)
+        prefetch(slots, soon * np.uint64(BUCKET_SIZE))
         bucket, nearest = value % np.uint64(BUCKETS), np.uint32(MOST_CODES)
         mark = np.uint32(value >> np.uint64(32)) & ~np.uint32(MOST_CODES - 1)
         for slot in range(BUCKET_SIZE):

@@ -36,6 +36,17 @@ ONE, WEIGHT_SHIFT, VECTOR_STEP = 128, 12, 8
 LARGEST = np.iinfo(np.int16).max // (LONGEST_RUN + 4)
 LOGIT_ONE = ONE << WEIGHT_SHIFT
 
+_STRETCH = 512  # tokens
+
+
+class _Inputs(NamedTuple):
+    """Token `t`'s vector is `words[ids[t]]`, plus the `circumstances` in `rows[t]`."""
+
+    words: np.ndarray
+    ids: np.ndarray
+    circumstances: np.ndarray
+    rows: np.ndarray
+
 
 class _Head(NamedTuple):
     """`counts` has a row for each code of the model's counts, and `lengths` one a length."""
@@ -97,9 +108,8 @@ class Network:
         """In units of `1 / LOGIT_ONE`."""
         passages, words = batch.tokens.offsets, batch.table.derive(self._describe)
         rows = circumstances(uses(batch), passages, runs.tails, runs.spans, codes)
-        vectors = _add_rows(self._circumstances, rows, words.take(batch.ids, axis=0))
-        shares = _shares(vectors, passages, runs.tails, *self._layers)
-        return _logits(shares, runs, codes, self._head)
+        inputs = _Inputs(words, batch.ids, self._circumstances, rows)
+        return _read(inputs, passages, runs, codes, self._layers, self._head)
 
     def _describe(self, words: Words) -> np.ndarray:
         rows = self._attributes.find(caseless_attributes(words))
@@ -172,12 +182,45 @@ def _shares(
 
 
 @kernel
-def _logits(shares: np.ndarray, runs: Runs, codes: np.ndarray, head: _Head) -> np.ndarray:
+def _vectors(inputs: _Inputs, start: int, end: int) -> np.ndarray:
+    vectors = np.empty((end - start, WIDTH), np.int16)
+    for i in range(len(vectors)):
+        store(vectors, i * WIDTH, load(inputs.words, inputs.ids[start + i] * WIDTH, WIDTH))
+    return _add_rows(inputs.circumstances, inputs.rows[start:end], vectors)
+
+
+@kernel
+def _read(
+    inputs: _Inputs,
+    passages: np.ndarray,
+    runs: Runs,
+    codes: np.ndarray,
+    layers: tuple[Layer, Layer, Layer],
+    head: _Head,
+) -> np.ndarray:
+    """The logits, a few passages at a time, so that their states stay in the processor's cache."""
+    logits, first = np.empty(len(codes), np.int32), 0
+    starts, ends, _ = runs.spans
+    for last in range(1, len(passages)):
+        start, end = passages[first], passages[last]
+        if end - start >= _STRETCH or last == len(passages) - 1:
+            bounds, tails = passages[first : last + 1] - start, runs.tails[first:last] - start
+            shares = _shares(_vectors(inputs, start, end), bounds, tails, *layers)
+            own = slice(np.searchsorted(starts, start), np.searchsorted(starts, end))
+            logits[own] = _logits(shares, starts[own] - start, ends[own] - start, codes[own], head)
+            first = last
+    return logits
+
+
+@kernel
+def _logits(
+    shares: np.ndarray, starts: np.ndarray, ends: np.ndarray, codes: np.ndarray, head: _Head
+) -> np.ndarray:
     logits = np.empty(len(codes), np.int32)
     size, opened, reached = shares.shape[1], -1, 0
     inside = load(head.output, 0, RUN_WIDTH)
     for run, code in enumerate(codes):
-        start, end = runs.spans.starts[run], runs.spans.ends[run]
+        start, end = starts[run], ends[run]
         length = min(end - start, LONGEST_RUN)
         if start != opened:
             inside, opened, reached = load(shares, start * size, RUN_WIDTH), start, start

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kpe_spark.columnar.simd import aligned
 from kpe_spark.rankers.posts.chances import chances
 from kpe_spark.rankers.posts.counts import BUCKET_SIZE, BUCKETS, MOST_CODES, find_codes
 from kpe_spark.rankers.posts.marks import HASHTAG, marks_of
@@ -18,7 +19,7 @@ from kpe_spark.training.corpus import stored
 class Posts:
     def __init__(self, setup: Setup) -> None:
         arrays = setup.arrays
-        self._slots = stored(arrays, "slots", np.uint32, BUCKETS, BUCKET_SIZE)
+        self._slots = aligned(stored(arrays, "slots", np.uint32, BUCKETS, BUCKET_SIZE))
         self._topical = stored(arrays, "topical", np.float32, MOST_CODES)
         self._set_phrase = stored(arrays, "set_phrase", np.bool_, MOST_CODES)
         self._network = Network(arrays)
