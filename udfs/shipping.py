@@ -5,6 +5,7 @@ hash of its content, since a changed file under a used name would break the sess
 """
 
 import functools
+import gc
 import hashlib
 import os
 import tempfile
@@ -34,6 +35,7 @@ class Shipment(NamedTuple):
 
     @functools.lru_cache(maxsize=2)  # noqa: B019 (a worker keeps its word table between tasks)
     def open(self) -> Extractor:
+        settle_worker()
         method = Model.open(received(self.method)) if self.is_model_file else self.method
         idf = IdfTable.open(received(self.idf_file)) if self.idf_file else None
         lists = (TermList.open(received(name)) if name else None for name in self.list_files)
@@ -48,6 +50,12 @@ def ship(spark: SparkSession | None, extractor: Extractor) -> Shipment:
     if isinstance(method, Model):
         return Shipment(send(spark, method.save), True, options, idf_file, list_files)
     return Shipment(method, False, options, idf_file, list_files)
+
+
+@functools.cache
+def settle_worker() -> None:
+    """Spark collects garbage after each task, and would take 70 ms to look through the imports."""
+    gc.freeze()
 
 
 def received(name: str) -> Path:

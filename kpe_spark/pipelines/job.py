@@ -27,8 +27,8 @@ from kpe_spark.pipelines.session import SPARK_ERRORS, explain, spark_is_provided
 from kpe_spark.pipelines.settings import JobSettings
 from kpe_spark.pipelines.tasks import weight
 
-# One core is done with this much text before Spark would have started.
-SMALL_INPUT_BYTES = 32 << 20
+# One core is done with this much text before Spark and its workers would have started.
+SMALL_INPUT_BYTES = 64 << 20
 
 # How Spark's own Parquet reading ends on what our reader would set aside.
 _NEEDS_OUR_READER = re.compile(

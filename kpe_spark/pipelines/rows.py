@@ -149,6 +149,9 @@ def _each_task(run_task: Callable[[int], Batches], numbers: Batches) -> Batches:
 
 
 def _run(steps: Iterable[Step], batches: Batches) -> Batches:
+    from kpe_spark.udfs.shipping import settle_worker
+
+    settle_worker()
     for step in steps:
         batches = step(batches)
     return batches
