@@ -18,7 +18,7 @@ from kpe_spark.cli import app
 
 Cost = tuple[float, int]  # seconds, and peak bytes
 
-_ONE_ROUND_SECONDS = 0.5
+_ONE_ROUND_SECONDS = 3
 
 
 def in_process(*arguments: object) -> None:

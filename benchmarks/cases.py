@@ -53,6 +53,8 @@ def every_case() -> Iterator[Case]:
                 _MOST_FOR_TAGGERS if method in TRAINED else _MOST_OF_ALL,
             )
             sizes = [size for size in SIZES if size * LENGTHS[text] <= most]
+            if command == "dataset":  # it refuses an input in which no hashtag is a keyphrase
+                sizes = sizes[1:] if text == POSTS else []
             yield from (Case(command, method, interface, text, size) for size in sizes)
             if command == "extract":
                 yield from (Case(command, method, interface, text, 1, it) for it in (10, 100))
@@ -71,8 +73,9 @@ def default_cases() -> Iterator[Case]:
         yield from (Case("extract", method, PYTHON, ABSTRACTS, 1, it) for it in (100, 1_000))
     for method in TRAINED:
         sizes = (1, 10, 100) if method in PAPER_METHODS else (1, 100, 1_000)
+        lengths = (10, 100) if method in PAPER_METHODS else (100, 1_000)
         yield from sized("extract", method, PYTHON, usual_text(method), *sizes)
-        yield from (Case("extract", method, PYTHON, ABSTRACTS, 1, it) for it in (10, 100))
+        yield from (Case("extract", method, PYTHON, usual_text(method), 1, it) for it in lengths)
 
     for command in ("idf", "forget", "report", "dataset", "frequencies", "expand"):
         yield from sized(command, "", PYTHON, POSTS, 10_000, 100_000)

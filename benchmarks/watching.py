@@ -43,8 +43,10 @@ def watched(work: Callable[[], object], root: psutil.Process | None = None) -> U
     process, usage, done = root or psutil.Process(), Usage(), threading.Event()
 
     def sample() -> None:
-        while not done.wait(_SAMPLE_SECONDS):
+        pause = _SAMPLE_SECONDS / 4  # sooner at first, for a command that is soon over
+        while not done.wait(pause):
             _sample(process, usage)
+            pause = min(1.5 * pause, _SAMPLE_SECONDS)
 
     sampler = threading.Thread(target=sample)
     sampler.start()
