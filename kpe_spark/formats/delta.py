@@ -1,5 +1,6 @@
 """Delta Lake tables. Their folders also keep replaced files, so only the log says what to read."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote
 
@@ -59,6 +60,31 @@ def current_files(folder: Location, table: "DeltaTable | None" = None) -> list[D
         )
         for entry in entries
     ]
+
+
+def in_tables(files: Iterable[Location]) -> dict[str, bool]:
+    """For each Parquet file that lies in a table's folder, whether the table still has it."""
+    found, roots, tables = {}, {}, {}
+    for file in (it for it in files if it.name.endswith(".parquet")):
+        if (folder := str(file.parent)) not in roots:
+            root = _above_partitions(file.parent)
+            roots[folder] = str(root)
+            if str(root) not in tables:
+                tables[str(root)] = _listed(root)
+        if (listed := tables[roots[folder]]) is not None:
+            found[str(file)] = str(file) in listed
+    return found
+
+
+def _above_partitions(folder: Location) -> Location:
+    """Above any folders such as day=2024-05-01."""
+    while "=" in folder.name and not is_table(folder):
+        folder = folder.parent
+    return folder
+
+
+def _listed(folder: Location) -> set[str] | None:
+    return {str(it.location) for it in current_files(folder)} if is_table(folder) else None
 
 
 def _text(value: object) -> str | None:

@@ -21,6 +21,7 @@ SUMMARY_FILE = "_summary.json"
 SET_ASIDE_FILE = "_set-aside.jsonl"
 OUTPUT_VERSION = 1  # of every Parquet folder that a job writes; its summary holds it
 NOT_DATA = "not data, going by its name"
+DROPPED = "no longer part of its Delta table"
 NOT_A_FILE = "a link or device, not a file"
 
 # What we, Spark and Hadoop keep beside data. Other names that begin with "_" are data.
@@ -64,6 +65,9 @@ def list_files(
         for file in found:
             if file.named or str(file.location) not in files:
                 files[str(file.location)] = file
+    for name, is_current in delta.in_tables(it.location for it in files.values()).items():
+        if not is_current:
+            files[name] = files[name]._replace(stray=DROPPED)
     return _without_aliases(files)
 
 

@@ -48,7 +48,7 @@ def check_results(files: Sequence[InputFile], options: ReadOptions) -> None:
 def with_models(files: Sequence[InputFile]) -> tuple[list[InputFile], str | None]:
     """The files, and the model of them all. If there are several, each file names its own."""
     data = [file for file in files if not file.stray]
-    in_tables = _in_tables(data)
+    in_tables = delta.in_tables(file.location for file in data)
     others = {str(file.location): file.location for file in data}
     others = {name: place for name, place in others.items() if name not in in_tables}
     found = dict.fromkeys(others, UNRECORDED) | _recorded(others.values())
@@ -72,30 +72,6 @@ def _recorded(places: Iterable[Location]) -> dict[str, str]:
         for place, footer in zip(parquet, footers, strict=True)
         if FOOTER_KEY in footer.notes
     }
-
-
-def _in_tables(files: Sequence[InputFile]) -> set[str]:
-    """The files of Delta tables. One that a table has dropped may hold forgotten posts."""
-    folders = {str(file.location.parent): file.location.parent for file in files}
-    roots = {name: _above_partitions(folder) for name, folder in folders.items()}
-    distinct = {str(root): root for root in roots.values()}
-    tables = {name: root for name, root in distinct.items() if delta.is_table(root)}
-    current = {str(it.location) for root in tables.values() for it in delta.current_files(root)}
-    for file in files:
-        root = str(roots[str(file.location.parent)])
-        if root in tables and str(file.location) not in current:
-            raise KpeError(
-                f"{file.location} is no longer part of the table {root}, and may hold deleted "
-                "posts.\nName the table's own folder, with no wildcard."
-            )
-    return current
-
-
-def _above_partitions(folder: Location) -> Location:
-    """Above any folders such as day=2024-05-01."""
-    while "=" in folder.name and not delta.is_table(folder):
-        folder = folder.parent
-    return folder
 
 
 def _output_of(file: InputFile) -> Location:

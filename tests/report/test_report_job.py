@@ -296,9 +296,8 @@ def test_a_nightly_table_through_a_change_of_model(report, write, saved, tmp_pat
     assert later.total("documents") == 6 * 30 - 1
     for file in (later.page, *later.tables.iterdir()):
         assert forgotten["text"].split()[-1] not in file.read_text("utf-8")
-    for part in ("day=2024-05-01", "day=*", "day=*/*.parquet"):  # these reach the old version
-        with pytest.raises(KpeError, match="may hold deleted posts"):
-            report(table / part)
+    for part in ("day=*", "day=*/*.parquet"):  # these reach the files that were replaced
+        assert report(table / part).total("documents") == later.total("documents")
 
     posts, apart = saved(harbour(write, [6], " and the flood")), tmp_path / "apart"
     assert not kpe("extract", posts, "--method=textrank", "--top=9", "--output", apart)
