@@ -11,6 +11,7 @@ from pydantic import Field, create_model
 from kpe_spark.errors import KpeError
 from kpe_spark.formats.listing import SET_ASIDE_FILE
 from kpe_spark.formats.locations import Location
+from kpe_spark.languages.codes import ENGLISH, check_language
 from kpe_spark.model import CARD_FILE, INFO_FILE, WEIGHTS_FILE
 from kpe_spark.options import Location as Name
 from kpe_spark.options import Options
@@ -50,6 +51,8 @@ class TrainSettings(JobSettings, Options):
 
 def run(settings: TrainSettings, watcher: Watcher | None = None) -> Summary:
     """In the summary, `written` counts the records that had keywords to learn from."""
+    if settings.language and check_language(settings.language) != ENGLISH:
+        raise KpeError(f"language cannot be {settings.language!r}: models learn English only.")
     with Job(settings, watcher) as job:
         given = settings.model_dump(include=set(Options.model_fields))
         options = Options.parse(given | {"idf": reachable_idf(job, settings.idf)})

@@ -51,6 +51,12 @@ def test_reading_on_spark_gives_the_same_model(kpe, spark):
     assert contents("here") == contents("there")
 
 
+def test_another_language_is_refused_before_training(kpe):
+    Path("spanish.toml").write_text('language = "es"')
+    code, _, said = kpe(*BAYES, "--config", "spanish.toml", "--output", "model")
+    assert (code, "English only" in said, Path("model").exists()) == (1, True, False)
+
+
 def test_a_given_idf_table_goes_into_the_model(kpe):
     kpe("idf", "test.jsonl", "--output", "idf")
     kpe(*BAYES, "--idf", "idf", "--output", "model")
