@@ -73,6 +73,13 @@ def test_a_hashtag_is_not_dropped_as_part_of_another(posts):
     )
 
 
+@pytest.mark.parametrize(
+    "text", ["the late 1990s", "a 14-day trial", "10,000 days", "call me 5550100"]
+)
+def test_no_key_holds_the_stand_in_for_a_long_number(posts, text):
+    assert all("<" not in it.key for it in posts.extract([text])[0])
+
+
 def test_a_name_is_given_whole(posts):
     assert phrases(posts, "so glad that we finally moved to New Jersey")[0] == "New Jersey"
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kpe_spark.columnar.jit import kernel, step
-from kpe_spark.rankers.posts.marks import CONTENT, HASHTAG, NAME, NOMINAL, NUMERAL, RUNNING
+from kpe_spark.rankers.posts.marks import CONTENT, HASHTAG, KEYLESS, NAME, NOMINAL, NUMERAL, RUNNING
 from kpe_spark.rankers.posts.network import LOGIT_ONE
 from kpe_spark.text.spans import Spans
 
@@ -35,9 +35,10 @@ def chances(
     A run with no content word has none, unless it is a hashtag or mostly stands as one.
     """
     starts, ends, documents = runs
-    contents = np.zeros(len(marks) + 1, np.int32)
+    # Content words so far. One KEYLESS token outweighs all of a run's.
+    contents = np.zeros(len(marks) + 1, np.int64)
     for token, mark in enumerate(marks):
-        contents[token + 1] = contents[token] + (mark & CONTENT)
+        contents[token + 1] = contents[token] + (mark & CONTENT) - (mark & KEYLESS)
     odds = np.empty(len(starts))
     for document in range(len(documents) - 1):
         first, last = np.uint32(documents[document]), np.uint32(documents[document + 1])
@@ -47,7 +48,7 @@ def chances(
             mark = marks[start] & marks[np.uint32(end - 1)]
             plain = mark & HASHTAG == 0
             logit = logits[run] + _FOR_NAME * (mark & NAME != 0)
-            worded = (contents[end] > contents[start]) | ((end - start > 1) & set_phrases[run])
+            worded = contents[end] - contents[start] + ((end - start > 1) & set_phrases[run]) > 0
             odds[run] = logit if plain & worded else 2 * _NEVER
             best = max(best, odds[run])
         for run in range(first, last):

@@ -10,12 +10,17 @@ from kpe_spark.text.characters import LOWER, UPPER
 from kpe_spark.text.parts_of_speech import PROPER_NOUN, UNTAGGED
 from kpe_spark.text.roles import MODIFIER, NOUN, OTHER_WORD
 from kpe_spark.text.tokens import IN_HASHTAG, NUMBER, OPENS_SENTENCE, Tokens
+from kpe_spark.text.words import STAND_INS
 
 # A NAME has a capital that it owes neither to its sentence nor to a headline.
 CONTENT, NUMERAL, HASHTAG, NAME, RUNNING, NOMINAL = 1, 2, 4, 8, 16, 32
+# A long number has no key of its own, so it can be part of no phrase.
+KEYLESS = 64
+_STAND_INS = len(STAND_INS)
 
 
 class _Words(NamedTuple):
+    ids: np.ndarray
     roles: np.ndarray
     tags: np.ndarray
     classes: np.ndarray
@@ -23,7 +28,9 @@ class _Words(NamedTuple):
 
 def marks_of(batch: Analysis, tails: np.ndarray) -> np.ndarray:
     """Each token's marks. It is RUNNING if it stands before its passage's tail of hashtags."""
-    return _marks(batch.tokens, _Words(batch.roles, batch.tags, batch.text.classes), tails)
+    return _marks(
+        batch.tokens, _Words(batch.ids, batch.roles, batch.tags, batch.text.classes), tails
+    )
 
 
 @kernel
@@ -45,6 +52,7 @@ def _marks(tokens: Tokens, words: _Words, tails: np.ndarray) -> np.ndarray:
                 + HASHTAG * (tokens.flags[token] & IN_HASHTAG != 0)
                 + NAME * (cased & capital & named)
                 + NOMINAL * (words.roles[token] == NOUN)
+                + KEYLESS * (words.ids[token] < _STAND_INS)
                 + RUNNING * (token < tail)
             )
     return marks
