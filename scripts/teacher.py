@@ -7,6 +7,7 @@ thousand times too slow to ship, so the bundled tagger learns from its labels.
 import random
 
 import torch
+from descent import minimise
 from transformers import AutoModelForTokenClassification, AutoTokenizer
 from treebanks import NOUNS, Sentence, Word, loss_over_allowed
 
@@ -38,20 +39,14 @@ class Teacher:
         self._model = AutoModelForTokenClassification.from_pretrained(ENCODER, num_labels=len(TAGS))
 
     def learn(self, sentences: list[Sentence]) -> None:
-        batches = self._batches([s[:_LONGEST_SENTENCE] for s in sentences], 32)
-        random.Random(0).shuffle(batches)
-        optimiser = torch.optim.AdamW(self._model.parameters(), fused=True)
-        schedule = torch.optim.lr_scheduler.OneCycleLR(
-            optimiser, 3e-4, len(batches), pct_start=0.06, anneal_strategy="linear"
-        )
-        self._model.train()
-        for batch in batches:
+        def loss_of(batch: list[Sentence]) -> torch.Tensor:
             scores = self._scores([[word.form for word in sentence] for sentence in batch])
             allowed = [[tag in word.tags for tag in TAGS] for words in batch for word in words]
-            optimiser.zero_grad()
-            loss_over_allowed(scores, torch.tensor(allowed)).backward()
-            optimiser.step()
-            schedule.step()
+            return loss_over_allowed(scores, torch.tensor(allowed))
+
+        batches = self._batches([s[:_LONGEST_SENTENCE] for s in sentences], 32)
+        random.Random(0).shuffle(batches)
+        minimise(self._model, loss_of, batches, rate=3e-4, weight_decay=0.01)
 
     @torch.inference_mode()
     def label(self, sentences: list[list[str]]) -> list[Sentence]:

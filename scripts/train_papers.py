@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from corpora import read_papers
+from descent import minimise
 from paper_counts import Gold, KeywordCounts, Paper, analyse
 from word_vectors import word_vectors
 
@@ -143,22 +144,19 @@ def fit(
     layers = torch.nn.ModuleList(map(torch.nn.Linear, sizes, sizes[1:]))
     shown = torch.arange(len(inputs)).repeat_interleave(repeats)
     batches = [b for _ in range(epochs) for b in shown[torch.randperm(len(shown))].split(1024)]
-    optimiser = torch.optim.AdamW(layers.parameters(), weight_decay=0.3, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, len(batches), pct_start=0.05)
     noise = torch.randn(1 << 16, vectors) * VECTOR_NOISE
-    for step, batch in enumerate(batches):
+
+    def loss_of(step: int) -> torch.Tensor:
+        batch = batches[step]
         values = (inputs[batch].float() - mean) / spread
         values[:, values.shape[1] - vectors :] += noise[step * 61 % 64_000 :][: len(batch)]
         with torch.autocast("cpu", torch.bfloat16):
             for layer in layers[:-1]:
                 values = layer(values).relu()
         logits = layers[-1](values.float())[:, 0]
-        optimiser.zero_grad()
-        torch.nn.functional.binary_cross_entropy_with_logits(
-            logits, labels[batch].float()
-        ).backward()
-        optimiser.step()
-        schedule.step()
+        return torch.nn.functional.binary_cross_entropy_with_logits(logits, labels[batch].float())
+
+    minimise(layers, loss_of, range(len(batches)), rate=4e-3, weight_decay=0.3)
     with torch.no_grad():
         layers[0].weight /= spread
         layers[0].bias -= layers[0].weight @ mean

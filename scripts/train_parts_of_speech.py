@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from corpora import read_papers, read_raw_posts
+from descent import minimise
 from safetensors.numpy import save
 from teacher import Teacher, split_sentences
 from torch.nn.functional import pad
@@ -129,22 +130,23 @@ def train(corpora: dict[str, list[Sentence]]) -> pos.Weights:
     # Rare attributes are often hidden, so that the rest learn to tag unknown words.
     hiding = torch.tensor(0.05 + 2 / (2 + counts), dtype=torch.float32)
 
-    network = Network(len(known))
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    for epoch in range(EPOCHS):
+    def loss_of(batch: tuple[torch.Tensor, ...]) -> torch.Tensor:
+        rows, windows, allowed = batch
+        words, places = windows.unique(return_inverse=True)
+        shown = rows[words] * (torch.rand(rows[words].shape) > hiding[rows[words]])
+        return loss_over_allowed(network(shown, places), allowed)
+
+    network, batches = Network(len(known)), []
+    for _ in range(EPOCHS):
         examples = as_examples(sample(corpora, SHARES, chance))
         found = pos.attributes(examples.words)
         rows = torch.tensor(look_up(known, found.ravel()).reshape(found.shape) + 1)
         windows = torch.tensor(pos.windows(examples.ids, examples.flags))
         allowed = torch.tensor(examples.allowed)
-        optimiser.param_groups[0]["lr"] = 0.006 * (1 - epoch / EPOCHS)
-        for batch in torch.randperm(len(windows)).split(BATCH):
-            words, places = windows[batch].unique(return_inverse=True)
-            shown = rows[words] * (torch.rand(rows[words].shape) > hiding[rows[words]])
-            optimiser.zero_grad()
-            loss_over_allowed(network(shown, places), allowed[batch]).backward()
-            optimiser.step()
-        print(f"epoch {epoch + 1} of {EPOCHS}", flush=True)
+        batches += [
+            (rows, windows[it], allowed[it]) for it in torch.randperm(len(windows)).split(BATCH)
+        ]
+    minimise(network, loss_of, batches, rate=0.006, weight_decay=0.05)
     return as_integers(network, known)
 
 
