@@ -105,11 +105,11 @@ def choose(guesses: Guesses, wholes: Spans, marks: np.ndarray) -> tuple[Spans, n
                 starts[count], ends[count], scores[count] = start, end, chances[run]
                 count += 1
         if chance:
-            start, end = int(runs.starts[best]), int(runs.ends[best])
-            owner = owners[start]
-            if owner >= 0 and owner == owners[end - 1]:
-                start, end = _whole_name(marks, start, end, starts[owner], ends[owner])
-            starts[count], ends[count], scores[count] = start, end, chance
+            opens, closes = int(runs.starts[best]), int(runs.ends[best])
+            owner = owners[opens]
+            if owner >= 0 and owner == owners[closes - 1]:
+                opens, closes = _whole_name(marks, opens, closes, starts[owner], ends[owner])
+            starts[count], ends[count], scores[count] = opens, closes, chance
             count += 1
         offsets[document + 1] = count
     return Spans(starts[:count], ends[:count], offsets), scores[:count]
