@@ -52,18 +52,28 @@ def sample_texts(batch: Analysis, samples: Samples, documents: np.ndarray) -> li
 def _evidence(words: Words) -> np.ndarray:
     idf, hashes = bundled_table().describe(words), hash_strings(words.lower)
     foreign, neutral = _word_lists()
-    is_stop, is_foreign = words.traits & STOP != 0, foreign.find(hashes) >= 0
-    sizes = np.diff(words.lower.offsets)
-    lengths = strings.lengths(words.lower)
-    # "die" and "man" are English too. The English table has "de" and "la" only from names.
-    is_shared = is_stop | ((idf < _VERY_COMMON) & (lengths > 2))
-    cases = {
-        0: (lengths == 1) | (is_foreign & is_shared) | (neutral.find(hashes) >= 0),
-        _ENGLISH_FUNCTION_WORD: is_stop,
-        _FOREIGN_WORD: is_foreign | (sizes > lengths),
-        _COMMON_WORD: idf < _COMMON,
-    }
-    return np.select(list(cases.values()), list(cases), _RARE_WORD).astype(np.int8)
+    return _weigh(words.lower, words.traits, idf, foreign.find(hashes), neutral.find(hashes))
+
+
+@kernel
+def _weigh(
+    lower: Strings, traits: np.ndarray, idf: np.ndarray, foreign: np.ndarray, neutral: np.ndarray
+) -> np.ndarray:
+    """`foreign` and `neutral` give each word's place on those lists, or -1."""
+    evidence = np.zeros(len(idf), np.int8)
+    for word, length in enumerate(strings.lengths(lower)):
+        is_stop, is_foreign = traits[word] & STOP != 0, foreign[word] >= 0
+        # "die" and "man" are English too. The English table has "de" and "la" only from names.
+        is_shared = is_stop or (idf[word] < _VERY_COMMON and length > 2)
+        if length == 1 or (is_foreign and is_shared) or neutral[word] >= 0:
+            continue
+        if is_stop:
+            evidence[word] = _ENGLISH_FUNCTION_WORD
+        elif is_foreign or lower.offsets[word + 1] - lower.offsets[word] > length:
+            evidence[word] = _FOREIGN_WORD
+        else:
+            evidence[word] = _COMMON_WORD if idf[word] < _COMMON else _RARE_WORD
+    return evidence
 
 
 @functools.cache

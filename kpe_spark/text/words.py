@@ -113,6 +113,13 @@ class WordTable:
             column.append(describe(self.words(len(column.values))))
         return column.values
 
+    def derive_at(self, describe: Callable[[Words], np.ndarray], ids: np.ndarray) -> np.ndarray:
+        """`derive(describe)[ids]`, but a few ids do not wait for many other new words."""
+        described = len(self._derived[describe].values) if describe in self._derived else 0
+        if 2 * len(ids) < len(self) - described:
+            return describe(self.describe(strings.take(self._written.values, ids)))
+        return self.derive(describe).take(ids)
+
     def _add(self, written: Strings) -> None:
         new = self.describe(written)
         self._written.append(new.written)

@@ -91,3 +91,9 @@ def test_groups_are_numbered_by_first_appearance_in_each_document():
     assert groups.of.tolist() == expected
     assert groups.first.tolist() == list(map(expected.index, range(len(numbers))))
     assert groups.counts.tolist() == list(map(expected.count, range(len(numbers))))
+
+
+def test_a_paper_among_many_new_words_is_ranked_as_alone(documents):
+    extractor = kpe_spark.load()
+    extractor.extract([f"The word{number} is here" for number in range(2000)])
+    assert extractor.extract([documents[2]]) == kpe_spark.load("papers").extract([documents[2]])

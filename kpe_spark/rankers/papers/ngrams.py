@@ -31,7 +31,7 @@ class Ngrams(NamedTuple):
 
 
 def token_stems(batch: Analysis) -> np.ndarray:
-    return batch.table.derive(describe_stems).take(batch.ids)
+    return batch.table.derive_at(describe_stems, batch.ids)
 
 
 def find_ngrams(batch: Analysis, stems: np.ndarray) -> Ngrams:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kpe_spark.columnar.growing import Numbering
+from kpe_spark.columnar.jit import kernel
+from kpe_spark.columnar.simd import aligned
 from kpe_spark.rankers.papers import shortlist
 from kpe_spark.rankers.papers.features import Candidates, describe_candidates
 from kpe_spark.rankers.papers.network import Network, logarithms, probabilities
@@ -31,7 +33,7 @@ class FirstStage:
     def __init__(self, arrays: dict[str, np.ndarray]) -> None:
         self._statistics = Statistics.of(arrays)
         self._network = Network(arrays, "first")
-        self._vectors = arrays["vectors.values"]
+        self._vectors = aligned(arrays["vectors.values"])
         self._vector_rows = Numbering.of(arrays["vectors.hashes"])
 
     def look(self, batch: Analysis) -> SecondLook:
@@ -40,7 +42,7 @@ class FirstStage:
         logits = self._network.logits(features)
         chances = probabilities(logits)
         chosen, lists = best = shortlist.draw_up(logits, found.spans.offsets)
-        rows = batch.table.derive(self._find_vectors).take(batch.ids)
+        rows = batch.table.derive_at(self._find_vectors, batch.ids)
         words = shortlist.WordVectors(self._vectors, rows)
         papers = shortlist.paper_vectors(words, layout, batch.documents)
         rivals = shortlist.Rivals(
@@ -71,18 +73,36 @@ class Papers:
         """A score is close to the chance that the authors would choose the phrase."""
         found, scores, best, inputs = self._first.look(batch)
         chances = probabilities(self._second.logits(inputs))
-        # The rest keep their order, below their paper's shortlist.
-        listed = np.diff(best.offsets) > 0
-        lowest = np.minimum.reduceat(chances, best.offsets[:-1][listed])
-        scores *= lowest.repeat(np.diff(found.spans.offsets)[listed])
-        scores[best.chosen] = chances
-        # Authors are as likely to choose part of a noun phrase, but readers want the whole of it.
-        features = found.features
-        scores *= 0.8 + 0.2 * features["whole"]
-        nested = features["longer_left"] + features["longer_right"] >= 0.8
-        whole = features["whole_count"] > 0
-        stands_alone = (whole | ~nested) & (scores >= _LIKELY)
-        scores[~whole & (scores < _LIKELY / 2)] = -np.inf
-        return Ranking(
-            Phrases(found.spans, found.hashes, 1 + stands_alone.astype(np.int32)), scores
-        )
+        _merge(scores, found.spans.offsets, chances, best)
+        counts = _favour_wholes(scores, found.features)
+        return Ranking(Phrases(found.spans, found.hashes, counts), scores)
+
+
+@kernel
+def _merge(
+    scores: np.ndarray, documents: np.ndarray, chances: np.ndarray, best: shortlist.Shortlist
+) -> None:
+    """The shortlisted get their second `chances`. The rest keep their order, below them."""
+    for document in range(len(documents) - 1):
+        lowest = 1.0
+        for row in range(best.offsets[document], best.offsets[document + 1]):
+            lowest = min(lowest, chances[row])
+        scores[documents[document] : documents[document + 1]] *= lowest
+    scores[best.chosen] = chances
+
+
+@kernel
+def _favour_wholes(scores: np.ndarray, features: np.ndarray) -> np.ndarray:
+    """Authors are as likely to choose part of a noun phrase, but readers want the whole of it.
+
+    Changes `scores`, and gives a count of 2 to the phrases that may stand beside a longer one.
+    """
+    counts = np.empty(len(scores), np.int32)
+    for i in range(len(scores)):
+        row = features[i]
+        score = scores[i] * (np.float32(0.8) + np.float32(0.2) * row["whole"])
+        nested = row["longer_left"] + row["longer_right"] >= np.float32(0.8)
+        whole = row["whole_count"] > 0
+        counts[i] = 1 + ((whole | (not nested)) & (score >= _LIKELY))
+        scores[i] = score if whole | (score >= _LIKELY / 2) else -np.inf
+    return counts

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kpe_spark.columnar.jit import kernel, step
-from kpe_spark.columnar.simd import add_scaled, load, store
+from kpe_spark.columnar.simd import AHEAD, add_scaled, load, prefetch, store
 from kpe_spark.rankers.papers.features import PERCENT, Candidates
 from kpe_spark.rankers.papers.layout import Layout
 from kpe_spark.rankers.papers.statistics import columns
@@ -82,6 +82,8 @@ def paper_vectors(words: WordVectors, layout: Layout, documents: np.ndarray) -> 
     vectors = np.zeros((3 * (len(documents) - 1), VECTOR), np.float32)
     for document in range(len(documents) - 1):
         for term in range(layout.terms.offsets[document], layout.terms.offsets[document + 1]):
+            soon = layout.terms.first[min(term + AHEAD, len(layout.terms.first) - 1)]
+            prefetch(words.vectors, max(words.rows[soon], 0) * VECTOR)
             row, token = layout.term_rows[term], layout.terms.first[term]
             for i, count in enumerate((row["prose"] + row["title"], row["title"], row["others"])):
                 if count:
@@ -97,6 +99,7 @@ def phrase_vectors(words: WordVectors, found: Candidates, chosen: np.ndarray) ->
     for row, candidate in enumerate(chosen):
         for token in range(found.spans.starts[candidate], found.spans.ends[candidate]):
             _add_vector(vectors, row, words, token, 1.0)
+    for row in range(len(vectors)):
         _normalise(vectors, row)
     return vectors
 
@@ -131,6 +134,14 @@ class Rivals(NamedTuple):
 
 
 @step
+def _are_related(rivals: Rivals, one: int, other: int) -> bool:
+    """Every candidate has a word, so one that holds another shares a word with it."""
+    overlap = rivals.term_sets[one] & rivals.term_sets[other] != 0
+    abbreviated = rivals.acronyms[one] == rivals.hashes[other]
+    return overlap | abbreviated | (rivals.acronyms[other] == rivals.hashes[one])
+
+
+@step
 def _compare(row: np.void, rivals: Rivals, one: int, other: int) -> None:
     chance = PERCENT * rivals.chances[other]
     shared = rivals.term_sets[one] & rivals.term_sets[other]
@@ -153,7 +164,7 @@ def _compare(row: np.void, rivals: Rivals, one: int, other: int) -> None:
 @kernel
 def rivalry(rivals: Rivals, lists: np.ndarray, papers: np.ndarray) -> np.ndarray:
     features = np.zeros(len(rivals.chances), RIVALRY)
-    centre = np.empty((1, VECTOR), np.float32)
+    centre, related = np.empty((1, VECTOR), np.float32), np.empty(LENGTH, np.int32)
     for document in range(len(lists) - 1):
         first, end = lists[document], lists[document + 1]
         centre[:] = 0
@@ -173,7 +184,11 @@ def rivalry(rivals: Rivals, lists: np.ndarray, papers: np.ndarray) -> np.ndarray
             row["like_title"] = 1 + _dot(rivals.vectors, one, papers, 3 * document + 1)
             row["like_others"] = 1 + _dot(rivals.vectors, one, papers, 3 * document + 2)
             row["like_rivals"] = 1 + _dot(rivals.vectors, one, centre, 0)
-            for other in range(first, end):
-                if other != one:
-                    _compare(row, rivals, one, other)
+            # Most pairs have nothing in common, which is quicker to find without a branch.
+            count = 0
+            for other in range(np.uint32(first), np.uint32(end)):
+                related[count] = other
+                count += (other != one) & _are_related(rivals, one, other)
+            for i in range(count):
+                _compare(row, rivals, one, related[i])
     return features

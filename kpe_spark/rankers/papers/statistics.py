@@ -23,7 +23,7 @@ class Counts:
 
     def __init__(self, hashes: np.ndarray, counts: np.ndarray, layout: np.dtype) -> None:
         self._numbering = Numbering.of(hashes)
-        padded = np.vstack([counts, np.zeros(counts.shape[1])]).astype(np.float32)
+        padded = np.vstack([counts, np.zeros(counts.shape[1])], dtype=np.float32)
         self.rows = padded.view(layout).ravel()
 
     def find(self, hashes: np.ndarray) -> np.ndarray:

@@ -5,7 +5,6 @@ Authors, indexers and the usual scores all take "clustering" and "clusters", or 
 """
 
 import numpy as np
-import pyarrow.compute as pc
 import Stemmer
 
 from kpe_spark.columnar import strings
@@ -33,12 +32,11 @@ STEM = np.dtype(
 
 
 def describe_stems(words: Words, stemmed_already: bool = False) -> np.ndarray:
-    parts = pc.split_pattern(strings.to_arrow(words.lower), "-")
-    forms = parts.values.to_pylist()
-    stems = forms if stemmed_already else Stemmer.Stemmer("porter", 0).stemWords(forms)
-    described = np.zeros(len(parts), STEM)
-    part_offsets = parts.offsets.to_numpy().copy()
-    _describe(words, hash_strings(strings.from_list(stems)), part_offsets, described)
+    lower = strings.to_list(words.lower)
+    parts = "-".join(lower).split("-")
+    stems = parts if stemmed_already else Stemmer.Stemmer("porter", 0).stemWords(parts)
+    described = np.zeros(len(lower), STEM)
+    _describe(words, hash_strings(strings.from_list(stems)), described)
     return described
 
 
@@ -49,20 +47,24 @@ def extend(phrase_hash: np.uint64, stem: np.void) -> np.uint64:
 
 
 @kernel
-def _describe(words: Words, hashes: np.ndarray, parts: np.ndarray, stems: np.ndarray) -> None:
+def _describe(words: Words, hashes: np.ndarray, stems: np.ndarray) -> None:
+    """`hashes` has a row for each of the parts that hyphens divide the words into."""
     written, lower, keys = words.written, words.lower, words.keys
+    last_part = -1
     for word in range(len(stems)):
-        stem = stems[word]
+        stem, start, end = stems[word], lower.offsets[word], lower.offsets[word + 1]
+        first_part = last_part = last_part + 1
+        for at in range(start, end):
+            last_part += lower.data[at] == ord("-")
         stem["shift"] = 1
         if not words.traits[word] & POSSESSIVE:
-            for part in range(parts[word], parts[word + 1]):
+            for part in range(first_part, last_part + 1):
                 stem["hash"] = stem["hash"] * _BASE + hashes[part]
                 stem["shift"] *= _BASE
                 stem["parts"] += 1
         for at in range(written.offsets[word], written.offsets[word + 1]):
             stem["capitals"] += ord("A") <= written.data[at] <= ord("Z")
             stem["has_digit"] |= ord("0") <= written.data[at] <= ord("9")
-        start, end = lower.offsets[word], lower.offsets[word + 1]
         stem["letters"], stem["initial"] = end - start, lower.data[start]
         stem["capitalised"] = ord("A") <= written.data[written.offsets[word]] <= ord("Z")
         stem["plural"] = keys.offsets[word + 1] - keys.offsets[word] != end - start
