@@ -274,7 +274,8 @@ def _find_from(
     """Add a row a match, until the pieces end or the rows may. Gives how far each has got."""
     while start < len(pieces.ids) and count + len(found) <= len(rows):
         most, differs = _search(index, pieces, start, OPEN, found)
-        if differs:
+        # CLOSED reads an apostrophe as nothing, and would take in the quotation mark of 'aspirin'.
+        if differs and not pieces.clues[pieces.ids[start]].is_possessive:
             most = max(most, _search(index, pieces, start, CLOSED, found)[0])
         if pieces.in_hashtag[start]:
             most = max(most, _search(index, pieces, start, HASHTAG, found)[0])

@@ -47,6 +47,8 @@ def found(vocabulary, text, **options):
         ("E. coli", "Some E. Coli grew", "E. Coli"),
         ("ISO 27001", "ISO 27002 and ISO 27001", "ISO 27001"),
         ("C++", "C and C# and C++", "C++"),
+        ("aspirin", "He said 'aspirin' works", "aspirin"),
+        ("aspirin", "the parents’ aspirin", "aspirin"),
         ("AT&T", "my AT&amp;T bill", "AT&amp;T"),
         ("Salt & Vinegar", "salt &amp; vinegar crisps", "salt &amp; vinegar"),
         ("Brightwash®", "I like Brightwash", "Brightwash"),
