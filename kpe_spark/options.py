@@ -29,7 +29,8 @@ def _check_terms(given: object) -> Terms:
 
 def _texts(given: object) -> tuple[str, ...]:
     texts = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
-    if not all(isinstance(text, str) for text in texts):
+    # A table would give its columns' names.
+    if hasattr(given, "columns") or not all(isinstance(text, str) for text in texts):
         raise ValueError("give a file, a list of texts, or a dict from terms to their synonyms")
     # A set's order changes from run to run, and order decides between terms.
     return tuple(sorted(texts) if isinstance(given, set | frozenset) else texts)

@@ -120,6 +120,8 @@ def test_a_wrong_file_is_refused(content, message, tmp_path):
 def test_a_wrong_value_is_refused():
     with pytest.raises(kpe_spark.KpeError, match="a list of texts"):
         kpe_spark.load(stop_phrases=[1, 2])
+    with pytest.raises(kpe_spark.KpeError, match="a list of texts"):
+        kpe_spark.load(vocabulary=pd.DataFrame({"term": ["aspirin"]}))
 
 
 def test_an_empty_stop_list_removes_nothing(tmp_path):
