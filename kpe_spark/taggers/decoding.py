@@ -11,7 +11,7 @@ from kpe_spark.taggers.tags import Scheme, Sentences, tag_at
 from kpe_spark.text.analysis import Analysis
 from kpe_spark.text.spans import Spans, distinct
 from kpe_spark.text.tokens import NUMBER, OPENS_SENTENCE, PUNCTUATION, WORD
-from kpe_spark.text.words import ONE_LETTER, STOP
+from kpe_spark.text.words import ONE_LETTER, STAND_INS, STOP
 
 # What a token may be in a phrase, in order. A phrase needs one that is CONTENT.
 BARRED, INNER, EDGE, CONTENT = range(4)
@@ -56,6 +56,8 @@ def _places(batch: Analysis, trusting: bool) -> _Places:
     places[(kinds == PUNCTUATION) | (kinds == WORD)] = INNER
     places[(kinds == NUMBER) | (traits == ONE_LETTER) & (kinds == WORD)] = EDGE
     places[(kinds == WORD) & (traits & (STOP | ONE_LETTER) == 0)] = CONTENT
+    # A long number has no key of its own: "12:30 ferry" would be "<number> ferry".
+    places[batch.ids < len(STAND_INS)] = BARRED
     tagged = np.where(kinds == WORD, np.uint8(CONTENT), places) if trusting else places
     return _Places(tagged, places, batch.tokens.flags & OPENS_SENTENCE > 0)
 

@@ -83,6 +83,16 @@ def test_stop_words_signs_and_links_are_no_phrase_whatever_their_tags(analysed):
     assert list(decoded(batch, emissions, np.zeros((3, 3)), BIO, 5)) == ["harbour"]
 
 
+@pytest.mark.parametrize("trusting", [False, True])
+def test_a_number_with_no_key_of_its_own_is_in_no_phrase(analysed, trusting):
+    batch = analysed([{"text": text} for text in ("12:30 ferry", "2031 ferry", "#Ferry_12345")])
+    emissions = 9.0 * np.eye(5)[[2, 4] * 3]
+    chain = Chain(emissions, np.zeros((5, 5)), sentences_of(batch, 256, None))
+    phrases, scores = decode(batch, chain, FIVE_TAGS, 1, trusting)
+    keys = np.array(strings.to_list(spell(spelling_of(batch), phrases.spans, True)))
+    assert keys[scores > -np.inf].tolist() == ["ferry", "2031 ferry", "ferry 12345"]
+
+
 def test_a_trusted_path_may_have_stop_words_but_no_broken_span_or_two_sentences(analysed):
     batch = analysed([{"text": "thanks all seal harbour. Bridge"}])
     emissions = 9.0 * np.eye(5)[[2, 4, 2, 2, 3, 4]]
