@@ -18,7 +18,7 @@ from kpe_spark.idf.table import IdfTable, bundled_table
 from kpe_spark.languages.codes import ENGLISH
 from kpe_spark.languages.sorting import Sorter
 from kpe_spark.methods import AUTO, PRETRAINED, TRAINED, UNTRAINED, method_class
-from kpe_spark.model import Model
+from kpe_spark.model import MisfitError, Model
 from kpe_spark.models import BUNDLED
 from kpe_spark.options import LoadOptions, Options
 from kpe_spark.rankers.ranking import Method, Setup
@@ -180,7 +180,10 @@ def load(method: str | Path = "auto", **options: Any) -> Extractor:
         raise KpeError('idf="input" is for kpe extract. Run kpe idf, and give its table\'s path.')
     idf = IdfTable.read(checked.idf) if checked.idf else None
     own = checked.model_dump(include=set(Options.model_fields), exclude_unset=True)
-    return Extractor(found, Options.parse(own), idf, read_lists(checked))
+    try:
+        return Extractor(found, Options.parse(own), idf, read_lists(checked))
+    except MisfitError as error:
+        raise KpeError(f"in {method}, {error}") from None
 
 
 def _find(method: str | Path) -> str | Model:

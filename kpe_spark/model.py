@@ -17,6 +17,10 @@ INFO_FILE, WEIGHTS_FILE, CARD_FILE = "model.json", "weights.safetensors", "READM
 _IDF_ARRAYS = ("idf.hashes", "idf.counts")
 
 
+class MisfitError(KpeError):
+    """Weights that are not the method's. Whoever knows their folder adds its name."""
+
+
 class ModelInfo(BaseModel):
     """`options` are the model's defaults for `Options`; `settings` are the method's own."""
 
@@ -58,11 +62,14 @@ class Model(NamedTuple):
                 raise KpeError(f"the model {folder} is from a later kpe-spark. Upgrade to use it.")
             path = folder / WEIGHTS_FILE
             return cls(info, safetensors.numpy.load_file(path))
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             raise KpeError(f"{folder} is not a model folder: it has no {path.name}.") from None
-        except (OSError, ValidationError, safetensors.SafetensorError) as error:
-            cause = " ".join(str(error).splitlines()[:3])
-            raise KpeError(f"{path} is cut short or of the wrong kind: {cause}") from None
+        except ValidationError as error:
+            fault = error.errors()[0]
+            cause = ": ".join([*map(str, fault["loc"]), fault["msg"]])
+        except (OSError, safetensors.SafetensorError) as error:
+            cause = str(error)
+        raise KpeError(f"{path} is cut short or of the wrong kind: {cause}")
 
     def save(self, path: Path) -> None:
         """As one file, for the workers."""

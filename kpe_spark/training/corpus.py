@@ -11,7 +11,7 @@ from kpe_spark.errors import KpeError
 from kpe_spark.fields import field_names, to_passages
 from kpe_spark.formats.locations import Locate, locate
 from kpe_spark.idf.table import IdfTable
-from kpe_spark.model import INFO_FILE, WEIGHTS_FILE
+from kpe_spark.model import INFO_FILE, WEIGHTS_FILE, MisfitError
 from kpe_spark.options import Options, Settings
 from kpe_spark.text.analysis import Analyser, Analysis
 from kpe_spark.text.spans import Spans
@@ -95,4 +95,4 @@ def stored(arrays: Arrays, name: str, dtype: Any, *shape: int | None) -> np.ndar
         fault = f"{name} has the shape {array.shape}"
     else:
         return array
-    raise KpeError(f"the model's {WEIGHTS_FILE} does not fit its {INFO_FILE}: {fault}.")
+    raise MisfitError(f"the model's {WEIGHTS_FILE} does not fit its {INFO_FILE}: {fault}.")

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ import kpe_spark
 from kpe_spark import KpeError
 from kpe_spark.evaluation import evaluate
 from kpe_spark.model import Model
+from kpe_spark.models import BUNDLED
 from kpe_spark.options import Options
 from kpe_spark.pipelines.progress import Watcher
 from kpe_spark.rankers.ranking import Setup
@@ -122,3 +124,16 @@ def test_a_crf_is_run_without_torch_or_crfsuite(trained, tmp_path):
     )
     result = subprocess.run([sys.executable, "-c", code, tmp_path], capture_output=True, text=True)
     assert result.stdout == "set()\n", result.stderr
+
+
+def test_a_damaged_copy_of_a_bundled_model_is_named_with_its_fault(tmp_path):
+    folder = shutil.copytree(BUNDLED / "posts", tmp_path / "mine")
+    shutil.copy(BUNDLED / "characters" / "weights.safetensors", folder)
+    with pytest.raises(KpeError, match="mine, the model's weights.safetensors does not fit"):
+        kpe_spark.load(folder)
+    for text, fault in {'{"meth': "EOF .* column 6", "{}": "method: Field required"}.items():
+        (folder / "model.json").write_text(text)
+        with pytest.raises(KpeError, match=f"mine/model.json is cut short .*{fault}$"):
+            kpe_spark.load(folder)
+    with pytest.raises(KpeError, match="README.md is not a model folder"):
+        Model.read(folder / "README.md")

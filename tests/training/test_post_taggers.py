@@ -224,7 +224,7 @@ def test_the_papers_preset_trains_the_same_model_twice(command):
             gzip.compress(b"word,time\nthe,1\n")[:-9],
             "bad, line 3: cut-off",
         ),
-        ("f-bilstm --lexicon times.csv --characters bad", b"", "bad/model.json"),
+        ("f-bilstm --lexicon times.csv --characters bad", b"", "bad is not a model folder"),
         ("bilstm --vectors times.csv", b"", "times.csv is not a text file of word vectors"),
         ("bilstm --vectors bad", VECTORS[:-3].encode(), "bad, line 7: the file is cut short"),
         ("bilstm --vectors bad", b"9 2\nriver 1 0\n", "bad is cut short"),
