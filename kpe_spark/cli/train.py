@@ -39,7 +39,7 @@ def train(
     settings = arguments.settings(TrainSettings, context)
     with long_progress() as watcher:
         summary = run(settings, watcher)
-    print(*describe(summary, f"a {settings.method} model"), sep="\n", file=sys.stderr)
+    print(*describe(summary, f"the {settings.method} model"), sep="\n", file=sys.stderr)
     unused = summary.read - summary.written
     print(
         f"records    {summary.written:,} learned from, {unused:,} without keywords", file=sys.stderr
