@@ -80,6 +80,11 @@ def test_no_key_holds_the_stand_in_for_a_long_number(posts, text):
     assert all("<" not in it.key for it in posts.extract([text])[0])
 
 
+def test_the_best_phrase_is_not_given_again_with_an_adjective(posts):
+    found = phrases(posts, "Flood warnings cover the whole river valley tonight.", 99)
+    assert len({"river valley", "whole river valley"} & set(found)) == 1
+
+
 def test_a_name_is_given_whole(posts):
     assert phrases(posts, "so glad that we finally moved to New Jersey")[0] == "New Jersey"
 

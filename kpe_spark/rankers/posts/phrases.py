@@ -10,7 +10,7 @@ import numpy as np
 
 from kpe_spark.columnar.jit import kernel, step
 from kpe_spark.rankers.posts.chances import is_trim
-from kpe_spark.rankers.posts.marks import HASHTAG, NAME
+from kpe_spark.rankers.posts.marks import HASHTAG, NAME, NOMINAL
 from kpe_spark.rankers.posts.runs import Runs
 from kpe_spark.text.spans import Spans
 
@@ -41,6 +41,15 @@ def _whole_name(marks: np.ndarray, start: int, end: int, first: int, last: int) 
     while closes < last and marks[closes - 1] & marks[closes] & NAME:
         closes += 1
     return (opens, closes) if closes - opens <= _LONGEST_NAME else (start, end)
+
+
+@step
+def _adds_little(marks: np.ndarray, start: int, end: int, first: int, last: int) -> bool:
+    """Whether `first:last` only puts adjectives before several words: "whole river valley"."""
+    for token in range(first, start):
+        if marks[token] & NOMINAL:
+            return False
+    return first < start and end == last and end - start > 1
 
 
 @step
@@ -109,6 +118,10 @@ def choose(guesses: Guesses, wholes: Spans, marks: np.ndarray) -> tuple[Spans, n
             owner = owners[opens]
             if owner >= 0 and owner == owners[closes - 1]:
                 opens, closes = _whole_name(marks, opens, closes, starts[owner], ends[owner])
+                if scores[owner] < chance and _adds_little(
+                    marks, opens, closes, starts[owner], ends[owner]
+                ):
+                    scores[owner] = -np.inf
             starts[count], ends[count], scores[count] = opens, closes, chance
             count += 1
         offsets[document + 1] = count
