@@ -3,11 +3,8 @@
 import time
 
 import yake_rust
-from watching import CORES, python_bytes
 
 import kpe_spark
-
-__all__ = ["CORES", "ROUNDS", "TOP", "our_rate", "python_bytes", "report", "yake_rate"]
 
 TOP, ROUNDS = 10, 3
 

@@ -19,6 +19,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import speed
 import workloads
+from watching import CORES, python_bytes
 
 import kpe_spark
 from kpe_spark.fields import to_passages
@@ -78,8 +79,8 @@ def udf(method: str, posts: list[str], scratch: Path) -> None:
     """Other posts go first, so that the workers have started and loaded the model."""
     one_core, yake = speed.our_rate(method, posts[:OUR_POSTS]), speed.yake_rate(posts[:10_000])
     first, rest = posts[:OUR_POSTS], posts[OUR_POSTS:]
-    timed = rest[: int(one_core * speed.CORES * UDF_SECONDS)]
-    with spark_session(f"local[{speed.CORES}]") as spark:
+    timed = rest[: int(one_core * CORES * UDF_SECONDS)]
+    with spark_session(f"local[{CORES}]") as spark:
         keyphrases = keyphrases_udf(method, speed.TOP)
 
         def seconds_for(texts: list[str]) -> float:
@@ -96,10 +97,10 @@ def udf(method: str, posts: list[str], scratch: Path) -> None:
             running, peak = pool.submit(seconds_for, timed), 0
             while wait([running], 0.3).not_done:
                 workers = psutil.Process().children(recursive=True)
-                peak = max([peak, *map(speed.python_bytes, workers)])
-    rate, target = len(timed) / running.result(), min(0.7 * speed.CORES * one_core, 4 * yake)
+                peak = max([peak, *map(python_bytes, workers)])
+    rate, target = len(timed) / running.result(), min(0.7 * CORES * one_core, 4 * yake)
     print(f"one core {one_core:,.0f}/s, yake-rust {yake:,.0f}/s")
-    share = f"{rate / speed.CORES / one_core:.0%} of {speed.CORES} times one core"
+    share = f"{rate / CORES / one_core:.0%} of {CORES} times one core"
     print(f"pandas UDF, {len(timed):,} posts: {rate:,.0f}/s (target {target:,.0f}/s), {share}")
     print(f"largest worker: {peak / 1e6:,.0f} MB (target 1,500 MB)")
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 import wordfreq
-from corpora import read_raw_posts, read_records
+from corpora import held_out_posts, read_raw_posts
 from safetensors.numpy import save_file
 
 from kpe_spark.columnar import strings
@@ -60,8 +60,7 @@ def usable_posts(data: Path) -> list[str]:
     def letters(text: str) -> str:
         return re.sub(r"^(rt)+|[^a-z]+", "", _UNREAD.sub("", text.lower()))
 
-    splits = ["general-twitter/dev.*", "general-twitter/test.*", "election-trec/test.*"]
-    held = {letters(it["text"]) for name in splits for it in read_records(data / "posts" / name)}
+    held = set(map(letters, held_out_posts(data)))
     posts = {letters(post["text"]): post["text"] for post in read_raw_posts(data)}
     return [_UNREAD.sub(" . ", text) for key, text in posts.items() if key not in held]
 

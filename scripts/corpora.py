@@ -21,3 +21,9 @@ def read_papers(data: Path, name: str, split: str) -> list[dict[str, Any]]:
 
 def read_raw_posts(data: Path) -> list[dict[str, Any]]:
     return read_records(data / "posts" / "raw" / "*.jsonl.gz")
+
+
+def held_out_posts(data: Path) -> list[str]:
+    """The texts of the dev and test splits."""
+    splits = ["general-twitter/dev.*", "general-twitter/test.*", "election-trec/test.*"]
+    return [it["text"] for split in splits for it in read_records(data / "posts" / split)]

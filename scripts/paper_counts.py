@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from tallies import paired
 
 from kpe_spark.columnar.groups import group_by_document
 from kpe_spark.columnar.growing import Numbering
@@ -20,7 +21,6 @@ Paper = dict[str, Any]
 
 # A phrase that was never a keyword, and any word, must stand in this many papers to be kept.
 MIN_PAPERS, MIN_WORD_PAPERS = 4, 2
-_SPREAD = np.uint64(0xD1B54A32D192ED03)
 _analyser = Analyser()
 
 
@@ -73,15 +73,11 @@ class Gold:
             stem = stems[(ends - sizes + place)[reached]]
             hashes[reached] = extend.py_func(hashes[reached], stem)
         self._pairs = Numbering()
-        _, distinct = self._pairs.add(_pair(hashes, owners))
+        _, distinct = self._pairs.add(paired(hashes, owners))
         self.hashes, self.owners = hashes[distinct], owners[distinct]
 
     def has(self, hashes: np.ndarray, papers: np.ndarray) -> np.ndarray:
-        return self._pairs.find(_pair(hashes, papers)) >= 0
-
-
-def _pair(hashes: np.ndarray, papers: np.ndarray) -> np.ndarray:
-    return hashes + (papers + 1).astype(np.uint64) * _SPREAD
+        return self._pairs.find(paired(hashes, papers)) >= 0
 
 
 class _Table:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from corpora import read_records
+from corpora import held_out_posts, read_records
 
 from kpe_spark.columnar.hashing import NO_HASH
 from kpe_spark.dataset.signatures import sign_posts
@@ -21,7 +21,6 @@ from kpe_spark.text.tokens import IN_HASHTAG, LINK, NUMBER, WORD
 from kpe_spark.text.words import WordTable
 
 LABELLED = "general-twitter"
-_HELD_OUT = [f"{LABELLED}/dev.*", f"{LABELLED}/test.*", "election-trec/test.*"]
 _NOT_WORDING = re.compile(r"https?:\S*|@\s?\w+|\burl\b|\brt\b|[^a-z]")
 _OPENING_LETTERS = 50
 
@@ -61,7 +60,7 @@ def opening(text: str) -> str:
 
 def read_raw(data: Path, sources: list[str]) -> tuple[list[str], np.ndarray]:
     """Distinct posts that are like none in a dev or test split, and the source of each."""
-    held_out = [it["text"] for split in _HELD_OUT for it in read_records(data / "posts" / split)]
+    held_out = held_out_posts(data)
     seen = set(map(opening, held_out))
     texts, origins = [], []
     for origin, source in enumerate(sources):

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 from post_corpus import Posts
+from tallies import Tally, paired
 
 from kpe_spark.columnar.hashing import look_up
 from kpe_spark.rankers.posts.counts import MOST_CODES, fill_slots
 from kpe_spark.text.tokens import IN_HASHTAG, OPENS_SENTENCE
 
-_SPREAD = np.uint64(0xD1B54A32D192ED03)
 _LONGEST_COUNTED = 5
 _LEAST_POSTS = 3
 
@@ -25,19 +25,6 @@ class Counts(NamedTuple):
     in_cased_sentence: np.ndarray
     capitalised: np.ndarray
     whole_name: np.ndarray
-
-
-class Tally:
-    def __init__(self, hashes: np.ndarray) -> None:
-        self.hashes, counts = np.unique(hashes, return_counts=True)
-        self._counts = np.append(counts, 0).astype(np.int32)
-
-    def __getitem__(self, hashes: np.ndarray) -> np.ndarray:
-        return self._counts[look_up(self.hashes, hashes)]
-
-
-def paired(hashes: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-    return hashes + numbers.astype(np.uint64) * _SPREAD
 
 
 class RunCounts:

@@ -14,7 +14,8 @@ from post_corpus import (
     read_raw,
     without_marks,
 )
-from post_counts import RunCounts, Tally, paired
+from post_counts import RunCounts
+from tallies import Tally, paired
 
 from kpe_spark.text.tokens import IN_HASHTAG
 
@@ -74,10 +75,5 @@ def gather(data: Path, sources: list[str]) -> tuple[Examples, RunCounts, Posts]:
 
     in_labelled = ~is_raw[posts.owners]
     counts = RunCounts(posts, [right & in_labelled, in_labelled], raw, (folds, raw_folds))
-    return (
-        Examples(
-            posts, right, is_raw, np.append(np.zeros(len(labelled), bool), ~passes), folds, weights
-        ),
-        counts,
-        raw,
-    )
+    is_loose = np.append(np.zeros(len(labelled), bool), ~passes)
+    return Examples(posts, right, is_raw, is_loose, folds, weights), counts, raw

@@ -6,9 +6,9 @@ import numpy as np
 import post_vectors
 import torch
 from post_corpus import TABLE, Posts
-from post_counts import Tally
 from post_examples import Examples
 from post_network import Vocabulary
+from tallies import Tally
 
 from kpe_spark.columnar import strings
 from kpe_spark.columnar.hashing import NO_HASH, look_up

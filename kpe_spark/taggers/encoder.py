@@ -40,7 +40,7 @@ class Spelt(NamedTuple):
     letters: Strings
 
     def take(self, chosen: np.ndarray) -> "Spelt":
-        letters = strings.from_arrow(strings.to_arrow(self.letters).take(chosen))
+        letters = strings.take(self.letters, chosen)
         return Spelt(self.rows[chosen], letters)
 
 

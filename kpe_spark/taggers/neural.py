@@ -177,7 +177,7 @@ class NeuralTagger(Tagger):
             tokens = sentences.tokens()
             met = plain_ids(batch.tokens, batch.ids)[tokens]
             ids, new = numbering.add(batch.table.derive(lower_case_hashes)[met])
-            letters.append(strings.from_arrow(strings.to_arrow(batch.words.lower).take(met[new])))
+            letters.append(strings.take(batch.words.lower, met[new]))
             keys.append(batch.words.key_hashes[met[new]])
             tags = right_tags(gold, len(batch.ids), cls.scheme)
             columns = (it[tokens] for it in (features_of(batch), targets_of(batch), tags))
